@@ -1,0 +1,6 @@
+---
+description: An ACL on the first DUT's ports, with entries that no frame matches and then one permit for each direction.
+parameters:
+  entries: 1
+  where: [input, output]
+  stateful: false

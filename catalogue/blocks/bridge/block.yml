@@ -1,0 +1,3 @@
+---
+description: One bridge domain that learns MAC addresses.
+external: true

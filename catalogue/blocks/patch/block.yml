@@ -1,0 +1,2 @@
+---
+description: VPP's L2 patch, the shortest way from one port to the other.

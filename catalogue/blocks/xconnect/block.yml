@@ -1,0 +1,3 @@
+---
+description: Each port's frames leave by the other, with no lookup.
+external: true

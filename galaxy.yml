@@ -1,0 +1,19 @@
+---
+namespace: dataplane
+name: bench
+version: 0.1.0
+readme: README.md
+authors:
+  - The dataplane.bench authors
+description: Turn two servers, or one laptop, into a packet-forwarding lab, and benchmark software data planes on it.
+license:
+  - Apache-2.0
+tags: [networking, linux, tools, benchmark, dpdk, vpp, trex]
+repository: https://example.invalid/dataplane.bench
+build_ignore:
+  - .*
+  - collections
+  - molecule
+  - results
+  - tests
+  - "*.tar.gz"

@@ -1,0 +1,32 @@
+---
+# Two 2-socket Xeon Skylake servers.
+# Set each ansible_host, and each port's PCI address (lspci -D) and link. Delete the ports that you lack.
+# Two ports with one link name are one cable.
+2n-skx:
+  vars:
+    ansible_become: true
+    testbed_generator: trex
+    testbed_dut: vpp
+  hosts:
+    2n-skx-tg:
+      ansible_host: fill-me-in.invalid
+      testbed_role: tg
+      testbed_ports:
+        x710_0: {pci: "0000:18:00.0", nic: x710, link: x710-west}
+        x710_1: {pci: "0000:18:00.1", nic: x710, link: x710-east}
+        xxv710_0: {pci: "0000:3b:00.0", nic: xxv710, link: xxv710-west}
+        xxv710_1: {pci: "0000:3b:00.1", nic: xxv710, link: xxv710-east}
+        cx556a_0: {pci: "0000:5e:00.0", nic: cx556a, link: cx556a-west}
+        cx556a_1: {pci: "0000:5e:00.1", nic: cx556a, link: cx556a-east}
+        loop_0: {pci: "0000:af:00.0", nic: x710, link: loop}
+        loop_1: {pci: "0000:af:00.1", nic: x710, link: loop}
+    2n-skx-dut1:
+      ansible_host: fill-me-in.invalid
+      testbed_role: dut
+      testbed_ports:
+        x710_0: {pci: "0000:18:00.0", nic: x710, link: x710-west}
+        x710_1: {pci: "0000:18:00.1", nic: x710, link: x710-east}
+        xxv710_0: {pci: "0000:3b:00.0", nic: xxv710, link: xxv710-west}
+        xxv710_1: {pci: "0000:3b:00.1", nic: xxv710, link: xxv710-east}
+        cx556a_0: {pci: "0000:5e:00.0", nic: cx556a, link: cx556a-west}
+        cx556a_1: {pci: "0000:5e:00.1", nic: cx556a, link: cx556a-east}

@@ -1,0 +1,74 @@
+"""Documentation that the measuring modules share."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+requirements:
+  - Python 3.9 or later with numpy, which the role C(dataplane.bench.tg_python) provides.
+  - C(flock), from util-linux.
+attributes:
+  check_mode:
+    description: Checks every option and sends nothing.
+    support: full
+  diff_mode:
+    description: Nothing on the host changes.
+    support: none
+  async:
+    description: The measurement is detached already, and its progress is printed as it runs.
+    support: none
+options:
+  generator:
+    description:
+      - The traffic generator, as a mapping with C(type) and the keys of that type.
+      - C(builtin) takes C(ports), the names of two interfaces, and C(cpu), the CPU to send from. It needs root.
+      - C(trex) takes C(dir), the folder of the running server's release; C(ports), two of its port numbers
+        (0 and 1 by default); C(rpc_port) and C(publisher_port); C(link_gbps), the least link speed to accept;
+        and C(tolerance_s), the seconds of traffic that may go unsent (10 microseconds by default).
+      - C(command) takes C(argv), a program that answers one JSON line for each trial; C(env), its extra environment;
+        C(stops_early), if it understands C(max_lost); C(tolerance_s); and C(timeout_s), how late an answer may be (60 s).
+    type: dict
+    required: true
+  traffic:
+    description:
+      - What to send. The C(command) generator needs none.
+      - C(frame) is a size in bytes from 64 to 9216, with the FCS and without VLAN tags, or C(imix).
+      - C(directions) lists one or two mappings. The first leaves by the first port and returns by the second.
+      - A direction takes C(src_ip) and C(dst_ip), and optionally C(src_mac), C(dst_mac), C(protocol) (61 by default, or
+        C(udp)), C(src_port), C(dst_port) and C(vlans). An address or port may be a range, written C(first-last).
+      - With C(address) the builtin generator answers ARP and neighbour discovery for it, and with C(gateway) it sends
+        to that router. Otherwise frames go to C(dst_mac), or to the other port's own address.
+      - C(profile), in place of C(directions), is the path on the TG of a TRex stream profile.
+    type: dict
+  min_load_pps:
+    description: The least load to try, all directions summed. By default 18,002 pps, or O(max_load_pps) if that is less.
+    type: raw
+  max_load_pps:
+    description: The greatest load to try, all directions summed. A number, or text such as C(29.76 Mpps).
+    type: raw
+    required: true
+  late_wait_s:
+    description: How long after a trial a frame still counts as forwarded. By default 0.01 s, or the preset's.
+    type: raw
+  rest_s:
+    description: A pause after each trial. By default none, or the preset's.
+    type: raw
+  warmup_s:
+    description: Seconds at the maximum load that are discarded before measuring. By default 1.
+    type: raw
+  hold_s:
+    description: Leave a load running after the task, for up to this many seconds and never over 10, so that the DUT can be watched.
+    type: raw
+  turn_lock:
+    description: An existing file that generators on one CPU lock, to take turns with trials of over 50 kpps.
+    type: path
+  labels:
+    description:
+      - How the report names this result. The keys are C(testbed), C(dut), C(build), C(nic), C(driver), C(test), C(frame) and C(cores).
+      - By default the testbed is the host's name, and the test is the task's.
+    type: dict
+notes:
+  - Each result is appended to the fact C(dataplane_results), which the role C(dataplane.bench.report) renders.
+  - If the controller is silent for 10 s, traffic stops. The measurement goes on if it returns within 150 s.
+"""

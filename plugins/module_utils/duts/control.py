@@ -1,0 +1,92 @@
+"""Applying, inspecting and removing a DUT of any kind, with as few restarts as is sound."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..errors import BenchError
+from ..host.daemon import run_folder
+from ..host.shell import read
+from .base import Dut
+from .dpdk import L3fwdDut, TestpmdDut
+from .linux import LinuxDut
+from .vpp import VppDut
+
+DUTS: dict[str, type[Dut]] = {dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut)}
+
+
+class Control:
+    """Keeps what is running in a file, which is written before the DUT is touched."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._file = folder, folder / "dut.json"
+        self._state: dict[str, Any] = json.loads(read(self._file, "{}"))
+
+    def apply(self, spec: dict[str, Any], restart: bool) -> dict[str, Any]:
+        dut, old = self._dut(spec), self._state.get("spec", {})
+        build = self._state.get("build")
+        same_start = not restart and build and (old["kind"], old["startup"]) == (spec["kind"], spec["startup"]) and dut.is_alive()
+        same_config = same_start and old["config"] == spec["config"]
+        if not same_config:
+            restart = not (same_start and dut.reset())
+            if restart:
+                self.remove()
+            self._save(spec=spec)
+            try:
+                if restart:
+                    dut.start()
+                dut.configure()
+                build = dut.version()
+            except BenchError as error:
+                raise self._explained(dut, error) from None
+        counted = [proof for proof in spec["proofs"] if proof["at_least"] == "forwarded"]
+        self._save(spec=spec, build=build, ports=dut.port_counters(), counted=dut.proof_values(counted))
+        return {"changed": not same_config, "build": build}
+
+    def inspect(self, under_load: bool) -> dict[str, Any]:
+        """Return counters since `apply`, and each proof's value."""
+        if "build" not in self._state:
+            raise BenchError("the DUT is not configured")
+        dut = self._dut(self._state["spec"])
+        try:
+            if not dut.is_alive():
+                raise BenchError("it is gone")
+            ports = [{way: now[way] - then[way] for way in now} for now, then in zip(dut.port_counters(), self._state["ports"])]
+            proofs, before = dut.spec["proofs"], iter(self._state["counted"])
+            values = [v - next(before) if p["at_least"] == "forwarded" else v for p, v in zip(proofs, dut.proof_values(proofs))]
+            return {"ports": ports, "proof_values": values, **(dut.runtime() if under_load else {})}
+        except BenchError as error:
+            raise self._explained(dut, error) from None
+
+    def remove(self) -> bool:
+        if not self._state:
+            return False
+        dut = self._dut(self._state["spec"])
+        dut.stop()
+        dut.undo.replay()
+        self._file.unlink()
+        self._state = {}
+        return True
+
+    def _dut(self, spec: dict[str, Any]) -> Dut:
+        return DUTS[spec["kind"]](self._folder, spec)
+
+    def _save(self, **state: Any) -> None:
+        self._state = state
+        self._file.with_suffix(".new").write_text(json.dumps(state))
+        self._file.with_suffix(".new").replace(self._file)
+
+    @staticmethod
+    def _explained(dut: Dut, error: BenchError) -> BenchError:
+        if dut.daemon.crashed:
+            return BenchError(f"{dut.kind} died during the test. Its log ends:\n{dut.daemon.tail(40)}")
+        return error
+
+
+def control_dut(params: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    control = Control(run_folder(params["run_dir"]))
+    if params["state"] == "inspected":
+        return {"inspected": control.inspect(params["runtime"])}
+    return control.apply(params["spec"], params["restart"])

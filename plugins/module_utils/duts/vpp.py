@@ -1,0 +1,116 @@
+"""VPP as a DUT, driven through its CLI."""
+
+from __future__ import annotations
+
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..errors import BenchError
+from ..host.shell import run, wait_until
+from .base import SIDES, Dut
+from .ranges import expand
+
+RUNTIME_S = 0.2
+# vppctl exits 0 whatever happens, so any answer to a configuration command but these is an error.
+_ACKNOWLEDGEMENT = re.compile(r"[\w/.-]*\d|host-\S+|ACL index:\d+|\S+ routes/sec")
+_CREATE = {
+    "af_packet": (
+        "create host-interface v2 name {name} num-rx-queues {rxq} num-tx-queues {txq} hw-addr {mac} cksum-gso-disable\n"
+        "set interface name host-{name} {side}"
+    ),
+    "af_xdp": "create interface af_xdp host-if {name} name {side} num-rx-queues all",
+    "rdma": "create interface rdma host-if {name} name {side} num-rx-queues {rxq} rx-queue-size {ring} tx-queue-size {ring}{seg}",
+}
+_NODE = re.compile(r"^(\S+) +(?:active|polling|interrupt wa\w*|adaptive) +(\d+) +(\d+) +\d+ +(\S+) ", re.MULTILINE)
+_INPUT_NODES = ("dpdk-input", "af-packet-input", "af_xdp-input", "rdma-input", "side0-rx", "side1-rx")
+
+
+class VppDut(Dut):
+    kind = "vpp"
+
+    def show(self, command: str) -> str:
+        vppctl = Path(self.startup["prefix"], "bin/vppctl")
+        return run(vppctl, "-s", self.folder / "cli.sock", command).replace("\r", "")
+
+    def start(self) -> None:
+        names = self.take_ports(self.port_driver())
+        if self.startup["driver"] == "af_xdp":
+            self._match_channels(names)
+        conf = self.folder / "startup.conf"
+        conf.write_text(self.startup["file"])
+        (self.folder / "cli.sock").unlink(missing_ok=True)
+        self.daemon.start([Path(self.startup["prefix"], "bin/vpp"), "-c", conf], self._answers, 120)
+        self._execute(self._interface_commands(names))
+        links = [f"show hardware-interfaces {side}" for side in SIDES]
+        for side, link, port in zip(SIDES, links, self.startup["ports"]):
+            if not wait_until(lambda: re.search(rf"^{side} +\d+ +up ", self.show(link), re.MULTILINE), 15):  # noqa: B023
+                raise BenchError(f"{port['pci'] or port['interface']} has no link after 15 s; check its cable")
+        speeds = [re.search(r"Link speed: ([\d.]+) ([GM])bps", self.show(link)) for link in links]
+        self.check_speeds([float(speed[1]) / {"G": 1, "M": 1000}[speed[2]] if speed else 0 for speed in speeds])
+
+    def version(self) -> str:
+        return self.show("show version").split()[1]
+
+    def _answers(self) -> bool:
+        with suppress(BenchError):
+            return "vpp" in self.show("show version")
+        return False
+
+    def _match_channels(self, names: list[str | None]) -> None:
+        """Frames that the NIC steers to a queue with no XDP socket would go to the kernel."""
+        for name, port in zip(names, self.startup["ports"]):
+            if port["pci"]:
+                self.undo.later("ethtool", "-L", name, "combined", re.findall(r"Combined:\s+(\d+)", run("ethtool", "-l", name))[-1])
+                run("ethtool", "-L", name, "combined", self.startup["rx_queues"])
+
+    def _interface_commands(self, names: list[str | None]) -> list[str]:
+        startup, commands = self.startup, []
+        sizes = {"rxq": startup["rx_queues"], "txq": len(startup["workers"]) + 1, "ring": startup["descriptors"]}
+        for side, name, port in zip(SIDES, names, startup["ports"]):
+            if startup["driver"] in _CREATE:
+                seg = "" if startup["jumbo"] else " no-multi-seg"
+                commands += _CREATE[startup["driver"]].format(name=name, side=side, mac=port["mac"], seg=seg, **sizes).split("\n")
+            elif side not in self.show("show interface"):
+                log = "\n".join(self.show("show log").splitlines()[-15:])
+                raise BenchError(f"VPP started without {port['pci']}. Its log ends:\n{log}\n{self.daemon.tail(5)}")
+            if port["mac"] not in self.show(f"show hardware-interfaces {side}") and startup["driver"] != "af_packet":
+                commands.append(f"set interface mac address {side} {port['mac']}")
+            commands += [f"set interface mtu packet {startup['mtu']} {side}", f"set interface state {side} up"]
+        return commands
+
+    def configure(self) -> None:
+        self._execute(list(expand(self.config.get("cli", ""))))
+
+    def _execute(self, commands: list[str]) -> None:
+        script = self.folder / "commands.cli"
+        script.write_text("\n".join(commands) + "\n")
+        answers = [line.strip() for line in self.show(f"exec {script}").splitlines()]
+        if complaints := [line for line in answers if line and not _ACKNOWLEDGEMENT.fullmatch(line)]:
+            raise BenchError("VPP rejected its configuration: " + " ".join(complaints)[:1000])
+
+    def port_counters(self) -> list[dict[str, int]]:
+        shown = [self.show(f"show interface {side}") for side in SIDES]
+        return [{way: sum(map(int, re.findall(rf"{way} packets +(\d+)", text))) for way in ("rx", "tx")} for text in shown]
+
+    def runtime(self) -> dict[str, Any]:
+        self.show("clear runtime")
+        time.sleep(RUNTIME_S)
+        shown = self.show("show runtime")
+        details = {"show runtime": shown, "show errors": self.show("show errors")}
+        return {**parse_runtime(shown), "details": details}
+
+
+def parse_runtime(shown: str) -> dict[str, Any]:
+    workers, clocks, calls, vectors = [], 0.0, 0, 0
+    for thread in re.split(r"^Thread \d+ vpp_wk_", shown, flags=re.MULTILINE)[1:]:
+        nodes = [(name, int(called), int(count), float(each)) for name, called, count, each in _NODE.findall(thread)]
+        workers.append(sum(count for name, _, count, _ in nodes if name in _INPUT_NODES))
+        clocks += sum(count * each for _, _, count, each in nodes)
+        # Input nodes are also called when there is nothing to read.
+        calls += sum(called for name, called, count, _ in nodes if count and name not in _INPUT_NODES)
+        vectors += sum(count for name, _, count, _ in nodes if name not in _INPUT_NODES)
+    metrics = {"clocks_per_packet": clocks / sum(workers), "vectors_per_call": vectors / calls} if sum(workers) and calls else {}
+    return {"workers": workers, "metrics": metrics}

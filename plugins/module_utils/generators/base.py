@@ -1,0 +1,93 @@
+"""What every traffic generator offers. A generator counts frames and judges nothing."""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ..errors import BenchError
+from ..search.histogram import Histogram
+from ..values import listed
+from .traffic import Traffic
+
+QUIET_S = 0.004
+MAX_DRAIN_S = 2.0
+
+Watch = Callable[[], None]
+"""Called several times a second during a trial. If it raises, the generator stops sending."""
+
+
+@dataclass(frozen=True)
+class Request:
+    load_pps: float  # All sending directions summed.
+    duration_s: float
+    late_wait_s: float
+    max_lost: int | None = None
+    latency_pps: float = 0.0  # In each direction, on top of the load.
+    first_only: bool = False  # Send in the first direction alone.
+
+
+@dataclass(frozen=True)
+class Counts:
+    offered: tuple[int, ...]  # For each direction, or one sum if the generator cannot tell them apart.
+    forwarded: tuple[int, ...]
+    actual_s: float
+    tolerance_s: float = 0.0  # How much traffic may be missing or overdue without counting against the trial.
+    late: int = 0  # Arrived after the wait, and so counted as lost.
+    tg_dropped: int = 0
+    spoiled: str | None = None  # Why these counts cannot be trusted.
+    latency: tuple[Histogram, ...] = ()
+
+
+class Generator(ABC):
+    """The constructor checks its options and touches nothing; `open` takes the ports."""
+
+    options: ClassVar[tuple[str, ...]]
+    measures_latency: ClassVar[bool] = True
+    stops_early = True
+
+    def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
+        self.spec, self.traffic = spec, traffic
+        self.ports = [str(port) for port in listed(spec.get("ports"))]
+
+    @abstractmethod
+    def open(self, cleanup: ExitStack) -> dict[str, Any]:
+        """Get ready to send, and return what a result should record about this generator."""
+
+    @abstractmethod
+    def send(self, request: Request, watch: Watch) -> Counts: ...
+
+    def direction_name(self, index: int) -> str:
+        return f"{self.ports[index]} -> {self.ports[1 - index]}"
+
+    def _two_port_traffic(self) -> Traffic:
+        if len(set(self.ports)) != 2 or len(self.ports) != 2:
+            raise BenchError(f"the {self.spec['type']} generator needs two different ports, not {self.ports}")
+        if self.traffic is None:
+            raise BenchError(f"the {self.spec['type']} generator needs traffic")
+        return self.traffic
+
+
+def settle(read: Callable[[], Sequence[int]], offered: Sequence[int], wait_s: float) -> tuple[tuple[int, ...], int]:
+    """Return the frames that came back within the wait, and how many more came after it.
+
+    It returns only once nothing arrives any more, so that the next trial finds empty queues.
+    """
+    started = changed = time.monotonic()
+    latest = in_time = tuple(read())
+    while True:
+        time.sleep(0.001)
+        now, counts = time.monotonic(), tuple(read())
+        complete = counts == latest and all(got >= sent for got, sent in zip(counts, offered))
+        if counts != latest:
+            latest, changed = counts, now
+        if wait_s > 0:
+            in_time, wait_s = counts, wait_s if now - started < wait_s else 0.0
+        if complete or (wait_s <= 0 and now - changed >= QUIET_S):
+            return in_time, sum(latest) - sum(in_time)
+        if wait_s <= 0 and now - started > 2 * MAX_DRAIN_S:
+            raise BenchError("frames kept arriving long after the trial had ended; is there a loop, or another sender?")

@@ -1,0 +1,18 @@
+"""Every kind of generator."""
+
+from __future__ import annotations
+
+from ..values import choice, mapping
+from .base import Generator
+from .builtin import BuiltinGenerator
+from .command import CommandGenerator
+from .traffic import parse_traffic
+from .trex import TrexGenerator
+
+GENERATORS: dict[str, type[Generator]] = {"builtin": BuiltinGenerator, "command": CommandGenerator, "trex": TrexGenerator}
+
+
+def make_generator(value: object, traffic: object) -> Generator:
+    name = choice(mapping(value, "generator").get("type", "builtin"), "generator type", GENERATORS)
+    spec = mapping(value, f"the {name} generator", ("type", *GENERATORS[name].options))
+    return GENERATORS[name]({**spec, "type": name}, parse_traffic(traffic) if traffic else None)

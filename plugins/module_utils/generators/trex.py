@@ -1,0 +1,202 @@
+"""The trex generator: one connection to a TRex server for a whole measurement, counted by port."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from ..errors import BenchError
+from ..search.histogram import Histogram
+from ..values import integer, number
+from .base import Counts, Generator, Request, Watch, settle
+from .frames import Frames
+from .traffic import Span, Traffic
+from .trex_streams import latency_stream, load_streams
+
+CLIENT_PATH = "automation/trex_control_plane/interactive"
+CHECK_EVERY_S = 0.1
+IDLE_S = 0.05
+STOP_MARGIN_S = 0.001
+_PAUSE_COUNTER = re.compile(r"rx_(xoff_packets|pause_ctrl_phy|link_xoff\w*)")
+
+
+class TrexGenerator(Generator):
+    options = ("dir", "ports", "rpc_port", "publisher_port", "tolerance_s", "link_gbps")
+
+    def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
+        super().__init__({"ports": [0, 1], **spec}, traffic)
+        self._traffic = self._two_port_traffic()
+        self._ids = [integer(port, "generator.ports") for port in self.ports]
+        self._tolerance_s = number(spec.get("tolerance_s", 10e-6), "generator.tolerance_s", "s", high=0.1)
+        self._link_gbps = number(spec.get("link_gbps", 0), "generator.link_gbps", "gbps")
+        self._rpc_port = integer(spec.get("rpc_port", 4501), "generator.rpc_port", high=65535)
+        self._publisher_port = integer(spec.get("publisher_port", 4500), "generator.publisher_port", high=65535)
+        if any(direction.gateway and not direction.dst_mac for direction in self._traffic.directions):
+            raise BenchError("TRex neither asks nor answers ARP under load; give the gateway's MAC address, and the DUT static neighbours")
+        self._frames: list[Frames] = []
+        self._latency_pps = 0.0
+        self._latency_ids: list[int] = []
+
+    def open(self, cleanup: ExitStack) -> dict[str, Any]:
+        self._api = api = _import_client(self.spec.get("dir"))
+        with self._errors("cannot connect to TRex"):
+            self._client = client = api.STLClient(server="127.0.0.1", sync_port=self._rpc_port, async_port=self._publisher_port)
+            client.connect()
+        cleanup.callback(self._disconnect)
+        with self._errors("TRex's ports are owned by someone else, or missing"):
+            client.acquire(ports=self._ids)
+        with self._errors("TRex refused the traffic"):
+            client.reset(ports=self._ids)
+            ports = self._await_links()
+            if all(port["prom_supported"] == "yes" for port in ports):
+                client.set_port_attr(ports=self._ids, promiscuous=True)
+            self._senders = self._add_streams([Span(int(port["src_mac"].replace(":", ""), 16)) for port in ports])
+            self._await_silence()
+            self._counts_pauses = any(map(_PAUSE_COUNTER.fullmatch, client.get_xstats(self._ids[0])))
+            version = client.get_server_version()["version"]
+        drivers = [port["driver"] for port in ports]
+        return {"version": version, "ports": self.ports, "drivers": drivers, "tolerance_s": self._tolerance_s}
+
+    def _await_links(self) -> list[dict[str, Any]]:
+        deadline = time.monotonic() + 15
+        while down := [port for port in self._client.get_port_info(self._ids) if port["link"] != "UP"]:
+            if time.monotonic() > deadline:
+                raise BenchError(f"TRex port {down[0]['index']} ({down[0]['pci_addr']}) has no link; check its cable")
+            time.sleep(0.1)
+        ports: list[dict[str, Any]] = self._client.get_port_info(self._ids)
+        for port in ports:
+            if float(port["speed"]) < self._link_gbps:
+                raise BenchError(
+                    f"TRex port {port['index']} ({port['pci_addr']}) came up at {port['speed']:g} Gbps, not {self._link_gbps:g};"
+                    " check the cable, or set the port's gbps in the inventory"
+                )
+        return ports
+
+    def _add_streams(self, macs: list[Span]) -> list[int]:
+        """Return the ports that send."""
+        if self._traffic.profile:
+            load = self._api.STLProfile.load
+            streams = [load(self._traffic.profile, direction=i, port_id=port).get_streams() for i, port in enumerate(self._ids)]
+        else:
+            for index, direction in enumerate(self._traffic.directions):
+                ends = direction.src_mac or macs[index], direction.dst_mac or macs[1 - index]
+                self._frames.append(Frames(direction, self._traffic.sizes, *ends))
+            streams = [load_streams(self._api, frames) for frames in self._frames]
+        for port, each in zip(self._ids, streams):
+            self._client.add_streams(each, ports=[port])
+        return self._ids[: len(streams)]
+
+    def _await_silence(self) -> None:
+        """Port counters cannot tell strays from test frames, so there must be none."""
+        for _ in range(100):
+            before = self._read()
+            time.sleep(IDLE_S)
+            noisy = [port for port, stats in self._read().items() if stats["ipackets"] != before[port]["ipackets"]]
+            if not noisy:
+                return
+        raise BenchError(f"TRex port {noisy[0]} receives frames while nothing is sent, and they would hide loss; find their sender")
+
+    def send(self, request: Request, watch: Watch) -> Counts:
+        senders = self._senders[:1] if request.first_only else self._senders
+        receivers = [self._ids[1 - index] for index in range(len(senders))]
+        with self._errors("TRex failed during a trial"):
+            self._set_latency(request.latency_pps)
+            before, pauses = self._read(), self._pauses()
+
+            def since(counter: str, ports: list[int], stats: dict[int, Any] | None = None) -> list[int]:
+                now = stats or self._read()
+                return [now[port][counter] - before[port][counter] for port in ports]
+
+            def missing() -> int:
+                stats = self._read()
+                return sum(since("opackets", senders, stats)) - sum(since("ipackets", receivers, stats))
+
+            # The multiplier covers the latency stream too. Forcing allows loads that round to over line rate.
+            rate = f"{request.load_pps / len(senders) + request.latency_pps:.3f}pps"
+            self._client.start(ports=senders, mult=rate, duration=request.duration_s, force=True)
+            try:
+                actual_s = self._wait(request, watch, missing)
+            finally:
+                self._client.stop(ports=senders, rx_delay_ms=20 if request.latency_pps else 0)
+            offered = since("opackets", senders)
+            forwarded, late = settle(lambda: since("ipackets", receivers), offered, request.late_wait_s)
+            stats = self._read()
+            offered, dropped = since("opackets", senders, stats), sum(since("ierrors", receivers, stats))
+            latency = self._latency(len(senders)) if request.latency_pps else ()
+            spoiled = "pause frames slowed the generator; turn flow control off at both ends" if self._pauses() != pauses else None
+        if latency:
+            offered = [count - histogram.sent for count, histogram in zip(offered, latency)]
+            forwarded = tuple(max(0, count - histogram.received) for count, histogram in zip(forwarded, latency))
+        return Counts(tuple(offered), forwarded, actual_s, self._tolerance_s, late, dropped, spoiled, latency)
+
+    def _wait(self, request: Request, watch: Watch, missing: Any) -> float:
+        """Wait for the trial's time to pass. A TRex that lags stretches a trial, so it is not waited for."""
+        started = time.monotonic()
+        while (left_s := started + request.duration_s + STOP_MARGIN_S - time.monotonic()) > 0:
+            time.sleep(min(left_s, CHECK_EVERY_S))
+            watch()
+            in_flight = request.load_pps * request.late_wait_s
+            if request.max_lost is not None and left_s > 1.5 * CHECK_EVERY_S and missing() > request.max_lost + in_flight:
+                return time.monotonic() - started
+        while self._client.is_traffic_active() and time.monotonic() < started + request.duration_s + self._tolerance_s:
+            time.sleep(0.0005)
+        return request.duration_s
+
+    def _read(self) -> dict[int, Any]:
+        stats = self._client.get_stats(ports=self._ids)
+        return {port: stats[port] for port in self._ids}
+
+    def _pauses(self) -> int:
+        ports = self._ids if self._counts_pauses else []
+        return sum(n for port in ports for name, n in self._client.get_xstats(port).items() if _PAUSE_COUNTER.fullmatch(name))
+
+    def _set_latency(self, pps: float) -> None:
+        if pps and not self._frames:
+            raise BenchError("latency is not measured with a traffic profile")
+        if pps != self._latency_pps:
+            for port, stream_id in zip(self._ids, self._latency_ids):
+                self._client.remove_streams(stream_id, ports=[port])
+            self._latency_ids = [
+                self._client.add_streams(latency_stream(self._api, frames, group, pps), ports=[port])
+                for group, (port, frames) in enumerate(zip(self._ids, self._frames if pps else []))
+            ]
+            self._latency_pps = pps
+
+    def _latency(self, directions: int) -> tuple[Histogram, ...]:
+        decode = importlib.import_module("hdrh.histogram").HdrHistogram.decode
+        stats, histograms = self._client.get_pgid_stats(), []
+        for group in range(directions):
+            encoded = stats["latency"][group]["latency"].get("hdrh")
+            if encoded is None:
+                raise BenchError("TRex keeps no latency histograms; start it with --hdrh")
+            steps = decode(encoded).get_recorded_iterator()
+            buckets = tuple((float(step.value_iterated_to), step.count_at_value_iterated_to) for step in steps)
+            histograms.append(Histogram(buckets, stats["flow_stats"][group]["tx_pkts"]["total"]))
+        return tuple(histograms)
+
+    def _disconnect(self) -> None:
+        with suppress(self._api.STLError):
+            self._client.disconnect(stop_traffic=True, release_ports=True)
+
+    @contextmanager
+    def _errors(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except self._api.STLError as error:
+            raise BenchError(f"{what}: " + " ".join(re.sub(r"\x1b\[[\d;]*m|\*\*\*", "", error.brief()).split())) from None
+
+
+def _import_client(directory: str | None) -> Any:
+    """Import the client that came with the server, or with no folder, the one that is installed."""
+    if directory:
+        sys.path.insert(0, os.path.join(directory, CLIENT_PATH))
+    try:
+        return importlib.import_module("trex_stl_lib.api")
+    except ImportError as error:
+        raise BenchError(f"cannot import TRex's client with {sys.executable}: {error}; check generator.dir, or run the role trex") from None

@@ -1,0 +1,41 @@
+"""Running programs on a lab host."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ..errors import BenchError
+
+
+def run(*argv: object, stdin: str | None = None, check: bool = True, timeout_s: float = 600) -> str:
+    words = [str(word) for word in argv]
+    try:
+        done = subprocess.run(words, input=stdin or "", capture_output=True, text=True, timeout=timeout_s, check=False)
+    except FileNotFoundError:
+        raise BenchError(f"the program '{words[0]}' is not installed") from None
+    except subprocess.TimeoutExpired:
+        raise BenchError(f"'{shlex.join(words)[:200]}' did not end in {timeout_s:g} s") from None
+    if check and done.returncode:
+        raise BenchError(f"'{shlex.join(words)[:200]}' failed: {(done.stderr or done.stdout).strip()[-1000:]}")
+    return done.stdout
+
+
+def read(path: Path, default: str = "") -> str:
+    """Read a file of sysfs or procfs, which may be absent or refuse to answer."""
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return default
+
+
+def wait_until(condition: Callable[[], object], timeout_s: float, every_s: float = 0.02) -> bool:
+    deadline = time.monotonic() + timeout_s
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(every_s)
+    return True

@@ -1,0 +1,83 @@
+"""Starting and stopping a TRex server.
+
+The server's binary is run directly, because TRex's own launcher stops firewalld and kills processes by name.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ..errors import BenchError
+from . import pci
+from .daemon import Daemon, run_folder
+from .shell import read, run
+from .undo import Undo
+
+PUBLISHER_PORT, RPC_PORT = 4500, 4501
+TABLE = "dataplane_bench_trex"
+# TRex listens on every address and asks nobody for a password.
+_PRIVATE = f"""table inet {TABLE} {{
+  chain input {{
+    type filter hook input priority -10
+    iifname != "lo" tcp dport {{ {PUBLISHER_PORT}, {RPC_PORT} }} drop
+  }}
+}}
+"""
+
+
+class TrexServer:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._daemon, self._undo, self._started_with = Daemon(folder, "trex"), Undo(folder, "trex"), folder / "trex.json"
+
+    def is_running(self, wanted: dict[str, Any] | None = None) -> bool:
+        return bool(self._daemon.pid) and (wanted is None or json.loads(read(self._started_with, "{}")) == wanted)
+
+    def start(self, wanted: dict[str, Any]) -> None:
+        """Start from `dir` with the text `config`, on the ports at `pci`, with extra `arguments`."""
+        directory = wanted["dir"]
+        if not Path(directory, "_t-rex-64").exists():
+            raise BenchError(f"{directory} holds no _t-rex-64; set trex_dir to an unpacked TRex release")
+        self.stop()
+        if listening := _listening():
+            raise BenchError(f"TRex's control ports are owned by someone else ({listening}); stop that server first")
+        try:
+            for address in wanted["pci"]:
+                self._undo.take_port({"pci": address}, pci.VFIO)
+            self._undo.later("nft", "delete", "table", "inet", TABLE)
+            run("nft", "-f", "-", stdin=_PRIVATE)
+            config = self._folder / "trex_cfg.yaml"
+            config.write_text(wanted["config"])
+            argv = ["./_t-rex-64", "-i", "--cfg", config, "--hdrh", "--iom", 0, "--no-key", *wanted["arguments"]]
+            if any(pci.driver_of(address) == "mlx5_core" for address in wanted["pci"]):
+                argv.append("--mlx5-so")
+            os.environ["LD_LIBRARY_PATH"] = directory
+            self._daemon.start(argv, lambda: f":{RPC_PORT}" in _listening(), 180, cwd=directory)
+        except BenchError:
+            self.stop()
+            raise
+        self._started_with.write_text(json.dumps(wanted))
+
+    def stop(self) -> bool:
+        self._started_with.unlink(missing_ok=True)
+        return self._daemon.stop() | self._undo.replay()
+
+
+def _listening() -> str:
+    lines = run("ss", "-Hltnp", f"sport = :{PUBLISHER_PORT} or sport = :{RPC_PORT}").splitlines()
+    return "; ".join(re.sub(r"^(\S+\s+){3}|\s\S+:\*", "", line).strip() for line in lines)
+
+
+def control_trex(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+    server = TrexServer(Path(params["run_dir"]) if check_mode else run_folder(params["run_dir"]))
+    if params["state"] == "stopped":
+        return {"changed": server.is_running() if check_mode else server.stop()}
+    wanted = {key: params[key] for key in ("dir", "config", "pci", "arguments")}
+    changed = not server.is_running(wanted)
+    if changed and not check_mode:
+        server.start(wanted)
+    return {"changed": changed}

@@ -1,0 +1,56 @@
+"""Changes that last for one run. Each is noted before it is made, so a later run can undo it too."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from . import pci
+from .nic_facts import nic_facts
+from .shell import read, run
+
+
+class Undo:
+    def __init__(self, folder: Path, name: str) -> None:
+        self._file = folder / f"{name}.undo"
+
+    def later(self, *argv: object) -> None:
+        self._note("run", *map(str, argv))
+
+    def write(self, path: Path, value: object) -> None:
+        self._note("write", str(path), read(path))
+        path.write_text(str(value))
+
+    def take_port(self, port: dict[str, Any], driver: str) -> str | None:
+        """Give a port to the kernel or to vfio. Return its interface, if it has one now."""
+        address = port.get("pci")
+        if not address:
+            return str(port["interface"])
+        if pci.driver_of(address) in pci.BIFURCATED:
+            driver = pci.KERNEL
+        if not pci.is_bound(address, driver):
+            if driver == pci.VFIO:
+                pci.check_vfio(address, nic_facts())
+            self._note("bind", address, pci.KERNEL if pci.is_bound(address, pci.KERNEL) else pci.driver_of(address) or "none")
+            pci.bind(address, driver)
+        return pci.kernel_interface(address) if driver == pci.KERNEL else None
+
+    def replay(self) -> bool:
+        """Undo all, the latest first, and say whether there was anything."""
+        steps = [json.loads(line) for line in read(self._file).splitlines()]
+        for kind, *args in reversed(steps):
+            if kind == "bind":
+                pci.bind(*args)
+            elif kind == "run":
+                run(*args, check=False)
+            else:
+                with suppress(OSError):  # The file went with its device.
+                    Path(args[0]).write_text(args[1])
+        self._file.unlink(missing_ok=True)
+        return bool(steps)
+
+    def _note(self, *step: str) -> None:
+        with self._file.open("a") as file:
+            file.write(json.dumps(step) + "\n")

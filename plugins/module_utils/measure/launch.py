@@ -1,0 +1,26 @@
+"""The body of a measuring module: check the options, start the worker and return its folder."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+
+from ansible.module_utils.basic import AnsibleModule, missing_required_lib
+
+from ..errors import BenchError
+
+
+def launch(module: AnsibleModule, method: str) -> None:
+    if not importlib.util.find_spec("numpy"):
+        module.fail_json(msg=missing_required_lib("numpy") + " The role dataplane.bench.testbed installs it.")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its threads would spin beside the generator.
+    from .methods import SESSIONS  # noqa: PLC0415
+    from .worker import detach  # noqa: PLC0415
+
+    try:
+        session = SESSIONS[method](module.params)
+    except BenchError as error:
+        module.fail_json(msg=str(error))
+    if module.check_mode:
+        module.exit_json(changed=False, estimate_s=session.estimate_s)
+    module.exit_json(changed=False, worker=detach(session.run))

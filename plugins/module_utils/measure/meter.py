@@ -1,0 +1,149 @@
+"""Between generators and searches: loss accounting, and the checks that make a trial valid."""
+
+from __future__ import annotations
+
+import fcntl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from ..errors import BenchError
+from ..generators.base import Counts, Generator, Request
+from ..search.latency import stream_pps, summary
+from ..search.trial import Trial
+from ..values import rate_text
+
+ATTEMPTS = 3
+TIMER_ERROR = 0.001  # How much longer than asked a trial may seem without having been stretched.
+LIGHT_LOAD_PPS = 50e3
+
+
+class InterruptedTrialError(Exception):
+    """Nobody is following the measurement, so traffic must stop."""
+
+
+class Follower(Protocol):
+    def say(self, text: str) -> None: ...
+    def watch(self) -> None: ...
+    def await_return(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Pacing:
+    min_load_pps: float
+    late_wait_s: float
+    rest_s: float = 0.0
+    turn_lock: str | None = None  # A file shared by generators that share a CPU.
+
+
+class Meter:
+    def __init__(self, generator: Generator, pacing: Pacing, follower: Follower) -> None:
+        self.generator, self.pacing, self.follower = generator, pacing, follower
+        self.trials: list[Trial] = []
+        self.other_trials: list[dict[str, Any]] = []
+        self.forwarded = 0
+        self.with_latency = False
+        self._best_offered_pps = 0.0
+
+    def trial(self, load: float, duration_s: float, max_lost: int | None = None) -> Trial:
+        """Run a trial that counts toward the result."""
+        request = Request(load, duration_s, self.pacing.late_wait_s, max_lost, stream_pps(load) * self.with_latency)
+        trial = self._valid(request)
+        self.trials.append(trial)
+        self.follower.say(f"trial {len(self.trials)}: {_outcome(trial)}")
+        return trial
+
+    def other(self, purpose: str, load: float, duration_s: float, latency_pps: float = 0.0) -> Trial:
+        trial = self._valid(Request(load, duration_s, self.pacing.late_wait_s, None, latency_pps))
+        self.other_trials.append({**trial_record(trial), "purpose": purpose})
+        self.follower.say(f"{purpose}: {_outcome(trial)}")
+        return trial
+
+    def send(self, request: Request) -> Counts:
+        """Send traffic, again if it was interrupted."""
+        while True:
+            try:
+                with self._turn(request.load_pps):
+                    self.follower.watch()
+                    counts = self.generator.send(request, self.follower.watch)
+            except InterruptedTrialError:
+                self.follower.await_return()
+            else:
+                self.forwarded += max(0, sum(counts.forwarded))
+                return counts
+
+    def _valid(self, request: Request) -> Trial:
+        for attempt in range(1, ATTEMPTS + 1):
+            counts = self.send(request)
+            time.sleep(self.pacing.rest_s)
+            trial, fault = _account(request, counts), self._fault(counts)
+            if not fault and not all(counts.forwarded):
+                self._confirm_alive()
+            if not fault and trial.stopped_early and trial.offered - trial.forwarded <= (request.max_lost or 0):
+                fault, request = "it ended early, and settled counters did not confirm the loss", replace(request, max_lost=None)
+            if not fault and attempt == 1 and self._stumbled(trial):
+                fault = "the generator fell short of a load that it had reached"
+            if not fault:
+                self._best_offered_pps = max(self._best_offered_pps, trial.offered / trial.actual_s)
+                return trial
+            self.other_trials.append({**trial_record(trial), "purpose": f"discarded: {fault}"})
+        raise BenchError(f"{ATTEMPTS} trials in a row at {rate_text(request.load_pps)} were invalid: {fault}")
+
+    def _confirm_alive(self) -> None:
+        """Tell a DUT that has died from one that collapses under overload."""
+        counts = self.send(Request(self.pacing.min_load_pps, 1.0, self.pacing.late_wait_s))
+        for index, forwarded in enumerate(counts.forwarded):
+            if not forwarded:
+                raise BenchError(f"no frame comes back{self._where(index)}, even at the minimum load")
+
+    def _where(self, direction: int) -> str:
+        return f" in the direction {self.generator.direction_name(direction)}" if self.generator.ports else ""
+
+    def _stumbled(self, trial: Trial) -> bool:
+        return trial.unsent > 0 and trial.load_pps < 0.9 * self._best_offered_pps
+
+    def _fault(self, counts: Counts) -> str | None:
+        if min(*counts.offered, *counts.forwarded, counts.tg_dropped) < 0:
+            return "a counter was negative, so it was reset or wrapped"
+        for index, (offered, forwarded) in enumerate(zip(counts.offered, counts.forwarded)):
+            if forwarded > offered:
+                return f"{forwarded:,} frames came back of {offered:,} sent{self._where(index)}; look for duplicates, LLDP or another sender"
+        return counts.spoiled
+
+    @contextmanager
+    def _turn(self, load: float) -> Iterator[None]:
+        """Let light loads run together, and a heavy one alone."""
+        with open(self.pacing.turn_lock or "/dev/null") as lock:
+            if self.pacing.turn_lock:
+                fcntl.flock(lock, fcntl.LOCK_SH if load <= LIGHT_LOAD_PPS else fcntl.LOCK_EX)
+            yield
+
+
+def _account(request: Request, counts: Counts) -> Trial:
+    load, offered = request.load_pps, sum(counts.offered)
+    rounding = len(counts.offered)
+    fell_short = offered < load * (request.duration_s - counts.tolerance_s) - rounding
+    stopped = request.max_lost is not None and fell_short and counts.actual_s < request.duration_s
+    # A generator that stretched the trial to reach its count owed frames for that time too.
+    owed_s = counts.actual_s * (1 - TIMER_ERROR)
+    if not stopped:
+        owed_s = max(owed_s, request.duration_s)
+    unsent = max(0, round(load * (owed_s - counts.tolerance_s)) - rounding - offered)
+    forwarded = sum(counts.forwarded)
+    return Trial(load, request.duration_s, counts.actual_s, offered, forwarded, unsent, counts.tg_dropped, stopped, counts.latency)
+
+
+def trial_record(trial: Trial) -> dict[str, Any]:
+    record = {key: value for key, value in vars(trial).items() if key != "latency"}
+    if trial.latency:
+        record["latency_us"] = [summary(histogram)["us"] for histogram in trial.latency]
+    return record
+
+
+def _outcome(trial: Trial) -> str:
+    lost = trial.offered - trial.forwarded
+    text = f"{rate_text(trial.load_pps)} for {trial.actual_s:.1f} s, "
+    text += f"lost {100 * lost / trial.offered:.3g}%" if lost else "no loss"
+    return text + (f" (the generator sent {rate_text(trial.offered / trial.actual_s)})" if trial.unsent else "")

@@ -1,0 +1,35 @@
+"""The measuring modules' argument specs. Sessions check the values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+Spec = dict[str, dict[str, Any]]
+
+SHARED: Spec = {
+    "generator": {"type": "dict", "required": True},
+    "traffic": {"type": "dict"},
+    "min_load_pps": {"type": "raw"},
+    "max_load_pps": {"type": "raw", "required": True},
+    "late_wait_s": {"type": "raw"},
+    "rest_s": {"type": "raw"},
+    "warmup_s": {"type": "raw"},
+    "hold_s": {"type": "raw"},
+    "turn_lock": {"type": "path"},
+    "labels": {"type": "dict"},
+}
+MRR_BURST: Spec = {**SHARED, "trial_count": {"type": "raw", "default": 10}, "trial_duration": {"type": "raw", "default": 1}}
+MLRSEARCH: Spec = {
+    **SHARED,
+    "goals": {"type": "list", "elements": "dict"},
+    "preset": {"type": "str"},
+    "expected_pps": {"type": "dict"},
+    "timeout": {"type": "raw"},
+    "latency": {"type": "dict"},
+}
+
+MODULES = {"mrr": ("mrr_burst", MRR_BURST), "ndrpdr": ("mlrsearch", MLRSEARCH)}
+"""Each method's module and its options."""
+
+_FROM_THE_PLAN = ("generator", "traffic", "hold_s", "turn_lock", "labels")
+TUNABLE = {method: [name for name in spec if name not in _FROM_THE_PLAN] for method, (_, spec) in MODULES.items()}

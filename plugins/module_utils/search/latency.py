@@ -1,0 +1,39 @@
+"""Latency under loads that are shares of a throughput."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .histogram import Histogram
+from .trial import Trial
+
+STREAM_PPS = 9000.0
+# On a slow DUT a full stream would turn 90% of its throughput into an overload.
+MAX_STREAM_SHARE = 0.025
+PERCENTILES = {"p50": 50.0, "p90": 90.0, "p99": 99.0, "p999": 99.9}
+
+
+def stream_pps(load: float) -> float:
+    return max(10.0, min(STREAM_PPS, MAX_STREAM_SHARE * load))
+
+
+def measure_latency(
+    trial: Callable[[float, float], Trial], percents: Sequence[float], base_pps: float, min_load: float
+) -> list[dict[str, Any]]:
+    """Run `trial(load, latency_pps)` at each percentage, and describe each direction."""
+    rows = []
+    for percent in percents:
+        result = trial(max(min_load, base_pps * percent / 100), stream_pps(base_pps))
+        shared = {"percent": percent, "load_pps": result.load_pps, "stream_pps": stream_pps(base_pps)}
+        rows += [{**shared, "direction": i, **summary(histogram)} for i, histogram in enumerate(result.latency)]
+    return rows
+
+
+def summary(histogram: Histogram) -> dict[str, Any]:
+    """Give null figures, never zeros, if no frame came back."""
+    figures: dict[str, float | None] = dict.fromkeys(("min", "mean", *PERCENTILES, "max"))
+    if histogram.buckets:
+        figures.update(min=histogram.buckets[0][0], mean=histogram.mean_us, max=histogram.buckets[-1][0])
+        figures.update({name: histogram.percentile_us(percent) for name, percent in PERCENTILES.items()})
+    return {"sent": histogram.sent, "received": histogram.received, "us": figures, "histogram": histogram.buckets}

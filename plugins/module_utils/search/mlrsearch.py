@@ -1,0 +1,37 @@
+"""Multiple loss ratio search, as draft-ietf-bmwg-mlrsearch specifies it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .belief import Ladder
+from .bounds import GoalResult
+from .chooser import Chooser
+from .goal import Goal
+from .trial import RunTrial
+
+
+def mlrsearch(
+    trial: RunTrial, goals: Sequence[Goal], min_load: float, max_load: float, timeout_s: float, stops_early: bool
+) -> dict[str, GoalResult]:
+    """Search for every goal. Each trial counts for all of them; the timeout is in seconds of trials."""
+    ladder = Ladder(min_load, max_load, min(goal.relative_width for goal in goals))
+    tolerance = max(goal.loss_ratio for goal in goals)
+    choosers = [Chooser(goal, ladder, stops_early and not tolerance) for goal in sorted(goals, key=_strictness)]
+    while active := next((chooser for chooser in choosers if not chooser.bounds.is_done), None):
+        load, duration_s = active.choose()
+        if duration_s > timeout_s:
+            break
+        # Past this many, the whole trial would have failed every goal.
+        max_lost = int(tolerance * (load * duration_s + 1)) if stops_early else None
+        result = trial(load, duration_s, max_lost)
+        timeout_s -= result.actual_s
+        for chooser in choosers:
+            chooser.add(result)
+    results = {chooser.bounds.goal.name: chooser.bounds.result() for chooser in choosers}
+    return {goal.name: results[goal.name] for goal in goals}
+
+
+def _strictness(goal: Goal) -> tuple[float, float]:
+    """Long trials count for the goals that want short ones, and a strict goal's upper bound suits the next."""
+    return -goal.final_trial_duration, goal.loss_ratio

@@ -1,0 +1,31 @@
+"""A plan as text."""
+
+from __future__ import annotations
+
+from .addresses import external_needs
+from .plan import Plan
+
+
+def describe(plan: Plan, in_full: bool) -> str:
+    total_s = sum(case.estimate_s for case in plan.cases)
+    duts = ", ".join(dict.fromkeys(case.dut for case in plan.cases))
+    count = f"{len(plan.cases)} test{'s' * (len(plan.cases) != 1)}"
+    lines = [f"{plan.testbed.name}: {count} on {duts} with the {plan.generator} generator, about {duration_text(total_s)}"]
+    if in_full:
+        width = max(len(case.name) for case in plan.cases)
+        for case in plan.cases:
+            lines.append(f"  {case.name:{width}}  {case.dut} {case.path.nic} {case.driver}  {duration_text(case.estimate_s)}")
+    for reason, names in plan.left_out.items():
+        shown = list(names) if in_full else list(names)[:3]
+        more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
+        lines.append(f"  left out, as {reason}: {', '.join(shown)}{more}")
+    needs = [need for case in plan.cases if case.dut == "external" for need in external_needs(case.test, case.path)]
+    if needs:
+        lines += ["  the external DUT needs:", *(f"    {need}" for need in dict.fromkeys(needs))]
+    return "\n".join(lines)
+
+
+def duration_text(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,157 @@
+"""Fitting a planned test to the hosts as they were found: cores, addresses, loads and configuration."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import statistics
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils.generators.traffic import frame_sizes
+from ...module_utils.host.cores import cpus_of
+from ...module_utils.host.pci import VFIO
+from ...module_utils.values import number
+from .addresses import dut_sides, traffic_for
+from .checks import check_hugepages, nic_of
+from .inventory import Port
+from .kinds import KINDS
+from .nics import max_pps
+from .placement import Facts, Placement, place_dut, place_trex, usable_cores
+from .plan import Case, Plan
+from .templates import render_blocks, render_role_template
+
+MIN_LOAD_PPS = 9001.0
+HOLD_S = 10.0
+STANDARD_MTU = 1500
+
+
+@dataclass
+class Host:
+    """What was learnt of a node while preparing it."""
+
+    facts: Facts
+    cpus: list[int]  # Those that it may use, if they are restricted.
+    setup: dict[str, Any] = field(default_factory=dict)  # What each of its roles left.
+    turn_lock: str | None = None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    cores: str
+    arguments: dict[str, Any]  # Of the measuring module.
+    duts: dict[str, dict[str, Any]]  # The `dut` module's spec, by host.
+    trex: dict[str, Any] | None  # The arguments of `trex_server`.
+    frame_bytes: float  # The mean on the TG's links.
+
+
+def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
+    macs = {port: _mac(port, hosts) for port in case.path.ports}
+    traffic = traffic_for(case.test, case.path, case.frame, macs, case.dut == "external")
+    generator, trex, tg_cpus = _generator(plan, case, hosts[plan.testbed.tg.name], macs)
+    duts, cores = {}, ""
+    for index, node in enumerate(case.managed_nodes):
+        host = hosts[node.name]
+        # One machine under two names has one set of CPUs.
+        shared = host.facts["boot_id"] == hosts[plan.testbed.tg.name].facts["boot_id"] and not host.cpus
+        numa = nic_of(host.facts, case.path.hops[index].ports[0]).get("numa")
+        usable = usable_cores(host.facts, host.cpus, numa, tg_cpus if shared else ())
+        placement = place_dut(node.name, host.facts, usable, case.cores, tg_cpus if shared or host.cpus else ())
+        tg_cpus = [*tg_cpus, *placement.workers]
+        duts[node.name], cores = _dut(plan, case, index, host, placement, macs), placement.label(case.cores)
+
+    tags = 4 * max((len(direction.get("vlans", ())) for direction in traffic.get("directions", ())), default=0)
+    frame_bytes = statistics.fmean(frame_sizes(case.frame)) + tags
+    widest = frame_bytes + sum(block.overhead_bytes for block, _ in case.test.blocks)
+    directions = 1 if case.test.traffic.one_way else 2
+    line_rate = directions * min(max_pps(port.limits.gbps, port.limits.mpps, widest) for port in case.path.ports)
+    max_load = min(line_rate, number(case.options.get("max_load_pps", line_rate), "max_load_pps", "pps"))
+    arguments = {"min_load_pps": min(directions * MIN_LOAD_PPS, max_load), **case.options, "max_load_pps": max_load}
+    arguments |= {"generator": generator, "traffic": traffic, "turn_lock": hosts[plan.testbed.tg.name].turn_lock}
+    if case.dut == "vpp":
+        arguments["hold_s"] = HOLD_S
+    return Fitted(cores, arguments, duts, trex, frame_bytes)
+
+
+def _mac(port: Port, hosts: dict[str, Host]) -> str:
+    """Take the inventory's, else the one found, else make one up for the port's driver to set."""
+    key, device = ("pci", port.pci) if port.pci else ("interface", port.interface)
+    nics = hosts[port.host].facts["nics"] if device and port.host in hosts else []
+    return port.mac or next((nic.get("mac") for nic in nics if nic[key] == device), None) or made_up_mac(port)
+
+
+def made_up_mac(port: object) -> str:
+    return "02:" + hashlib.sha256(str(port).encode()).digest()[:5].hex(":")
+
+
+def _generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> tuple[dict[str, Any], dict[str, Any] | None, list[int]]:
+    """Return the `generator` option, how to start TRex if that is the one, and the CPUs that it takes."""
+    options, ports = {**plan.testbed.generator_options, "type": plan.generator}, case.path.tg_ports
+    if plan.generator == "command":
+        return options, None, []
+    nics = [nic_of(host.facts, port) for port in ports]
+    if plan.generator == "builtin":
+        cpus = cpus_of(usable_cores(host.facts, host.cpus, nics[0].get("numa"))[:1])
+        return {"ports": [nic["interface"] for nic in nics], "cpu": cpus[0] if cpus else None, **options}, None, cpus
+    setup = host.setup["trex"]
+    wires = [{"pci": port.pci, "interface": port.interface, "mac": macs[port]} for port in ports]
+    server, layout = trex_server(setup, host.facts, wires, host.cpus, plan.mtu)
+    if ports[0].pci:
+        for numa in layout["memory_nodes"]:
+            check_hugepages(plan.testbed.tg.name, host.facts, numa, layout["memory_mb"], "TRex")
+    link_gbps = min(port.limits.link_gbps for port in (*case.path.ports[:2], *case.path.ports[-2:])) if ports[0].pci else 0
+    # In low-end mode TRex shares its core with its own control thread, and slips by a few milliseconds.
+    options = {"dir": setup["dir"], "link_gbps": link_gbps, **({"tolerance_s": 0.01} if layout["low_end"] else {}), **options}
+    return options, {**server, "run_dir": plan.testbed.tg.run_dir}, layout["cpus"]
+
+
+def trex_server(setup: dict[str, Any], facts: Facts, ports: list[dict[str, Any]], cpus: list[int], mtu: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the arguments of the module `trex_server`, and the layout behind them."""
+    layout = place_trex(facts, ports, cpus, int(setup["cores"]))
+    layout["memory_mb"] = int(setup["memory_mb"] or (512 if layout["low_end"] else 4096))
+    config = render_role_template("trex", "trex_cfg.yaml.j2", {**layout, "ports": ports, "mtu": mtu})
+    return {"dir": setup["dir"], "config": config, "pci": [p["pci"] for p in ports if p.get("pci")], "arguments": setup["arguments"]}, layout
+
+
+def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, macs: dict[Port, str]) -> dict[str, Any]:
+    kind, hop = KINDS[case.dut], case.path.hops[index]
+    sides = dut_sides(case.test, case.path, index, macs)
+    blocks = render_blocks(case.test, case.dut, sides, index == 0)
+    startup: dict[str, Any] = {
+        "driver": case.driver,
+        "ports": [
+            {"pci": port.pci, "interface": port.interface, "mac": side["mac"], "peer_mac": side["peer_mac"], "gbps": _link_gbps(plan, port)}
+            for port, side in zip(hop.ports, sides, strict=True)
+        ],
+        "workers": placement.workers,
+        "mtu": plan.mtu,
+    }
+    if kind.polls:
+        setup, jumbo = host.setup[kind.role or ""], case.largest_frame > STANDARD_MTU + 18
+        # The fewest queues on each of two ports that share out evenly.
+        queues = len(placement.workers) // math.gcd(len(placement.workers), 2)
+        startup |= {**setup.get(case.dut, setup), "main_cpu": placement.main_cpu, "rx_queues": queues, "jumbo": jumbo}
+        startup |= {"mtu": plan.mtu if jumbo else STANDARD_MTU, "hugepages": case.driver in (VFIO, "iavf", "rdma")}
+        startup |= _memory(startup, blocks["memory_mb"])
+        if startup["hugepages"]:
+            check_hugepages(hop.node.name, host.facts, placement.numa, startup["hugepages_mb"], case.dut)
+    if kind.role and kind.template:
+        context = {**startup, "plugins": blocks["plugins"], "run_dir": hop.node.run_dir}
+        context["stanzas"] = {**blocks["stanzas"], **startup["stanzas"]}
+        startup["file"] = render_role_template(kind.role, kind.template, context)
+    return {"kind": case.dut, "startup": startup, "config": blocks["config"], "proofs": blocks["proofs"]}
+
+
+def _link_gbps(plan: Plan, port: Port) -> float:
+    return min(end.limits.link_gbps for end in plan.testbed.links[port.link]) if port.pci else 0
+
+
+def _memory(startup: dict[str, Any], tables_mb: int) -> dict[str, Any]:
+    """Size buffers from the rings that hold them, and heaps from what the blocks say their tables need."""
+    rings = 2 * (startup["rx_queues"] + len(startup["workers"]) + 1)
+    buffers = max(16384, 2 * rings * startup["descriptors"]) * (3 if startup["jumbo"] else 1)
+    # In steps, so that most tests share one startup file and need no restart for it.
+    heap_mb = 512 * (1 + (tables_mb + 255) // 512)
+    # Counters are kept for each thread.
+    stats_mb = 64 + heap_mb // 16 * (len(startup["workers"]) + 1)
+    return {"buffers": buffers, "heap_mb": heap_mb, "stats_mb": stats_mb, "hugepages_mb": buffers * 2.5 / 1024 + 64 + heap_mb * ("prefix" in startup)}

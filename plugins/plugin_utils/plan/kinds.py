@@ -1,0 +1,26 @@
+"""The kinds of DUT, as the plan sees them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+DRIVERS = ("vfio-pci", "iavf", "rdma", "af_xdp", "af_packet", "kernel", "none")
+
+
+@dataclass(frozen=True)
+class Kind:
+    role: str | None = None  # Installs it, and leaves the fact ROLE_setup. Without one, it is never contacted.
+    drivers: tuple[str, ...] = ("none",)  # In order of preference.
+    template: str | None = None  # Its startup file, among the role's templates.
+    polls: bool = False  # It has threads, queues and buffers of its own to size.
+    general: bool = True  # If not, it runs only the tests that name it.
+
+
+KINDS = {
+    "vpp": Kind("vpp", ("vfio-pci", "rdma", "af_packet", "iavf", "af_xdp"), "startup.conf.j2", polls=True),
+    "testpmd": Kind("dpdk", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
+    "l3fwd": Kind("dpdk", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
+    "linux": Kind("linux_dut", ("kernel",)),
+    "external": Kind(),
+    "loop": Kind(general=False),  # A cable from the TG to itself.
+}

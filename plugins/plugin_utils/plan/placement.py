@@ -1,0 +1,73 @@
+"""Which CPUs a DUT's and a generator's threads run on."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils.errors import BenchError
+from ...module_utils.host.cores import Core, cpus_of, housekeeping_cores, list_text, whole_cores
+
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Placement:
+    workers: list[int]  # Siblings together.
+    main_cpu: int
+    numa: int
+
+    def label(self, cores: int) -> str:
+        return f"{len(self.workers)}t{cores}c"
+
+
+def usable_cores(facts: Facts, allowed: Collection[int], numa: int | None, taken: Collection[int] = ()) -> list[Core]:
+    """List the cores for busy threads: those allowed, else the isolated ones, else all but each socket's first."""
+    threads = facts["cpu"]["threads"]
+    if allowed:
+        cores = whole_cores([thread for thread in threads if thread["id"] in allowed])
+    elif facts["cpu"]["isolated"]:
+        cores = whole_cores(threads, facts["cpu"]["isolated"])
+    else:
+        cores = [core for core in whole_cores(threads) if core not in housekeeping_cores(whole_cores(threads))]
+    return [core for core in cores if numa in (None, core.numa) and not set(core.cpus) & set(taken)]
+
+
+def place_dut(host: str, facts: Facts, usable: Sequence[Core], count: int, taken: Collection[int] = ()) -> Placement:
+    if len(usable) < count:
+        cpus = list_text(cpus_of(usable)) or "none"
+        raise BenchError(f"{host}: {count} cores were asked for, and it has {len(usable)} for workers on its NIC's NUMA node (CPUs: {cpus})")
+    workers, numa = cpus_of(usable[:count]), usable[0].numa
+    others = [thread for thread in facts["cpu"]["threads"] if thread["id"] not in workers] or facts["cpu"]["threads"]
+    main = min(others, key=lambda t: (t["id"] in facts["cpu"]["isolated"], t["id"] in taken, t["numa"] != numa, t["id"]))
+    return Placement(workers, main["id"], numa)
+
+
+def place_trex(facts: Facts, ports: Sequence[dict[str, Any]], allowed: Collection[int], most_cores: int) -> dict[str, Any]:
+    """Return what `trex_cfg.yaml` needs: one thread on each of its cores, beside the first port."""
+    nics = [find_nic(facts, port) for port in ports]
+    usable = usable_cores(facts, allowed, nics[0].get("numa"))
+    if not usable:
+        raise BenchError("TRex has no core on its NIC's NUMA node; check testbed_cpus and the isolated CPUs")
+    threads = [core.cpus[0] for core in usable[: most_cores + 2]]
+    # Control and latency each want a core. With fewer, or on kernel ports, TRex's low-end mode shares one.
+    low_end = len(threads) < 3 or not ports[0].get("pci")
+    return {
+        "low_end": low_end,
+        "master": threads[0],
+        "latency": threads[0 if low_end else 1],
+        "workers": [] if low_end else threads[2:],
+        "numa": usable[0].numa,
+        "memory_nodes": sorted({usable[0].numa, *(nic.get("numa", usable[0].numa) for nic in nics)}),
+        "cpus": cpus_of(usable[: 1 if low_end else len(threads)]),
+    }
+
+
+def find_nic(facts: Facts, port: dict[str, Any]) -> dict[str, Any]:
+    key = "pci" if port.get("pci") else "interface"
+    for nic in facts["nics"]:
+        if nic[key] == port[key]:
+            return dict(nic)
+    present = ", ".join(sorted({nic[key] for nic in facts["nics"] if nic[key]})) or "none"
+    raise BenchError(f"there is no network port {port[key]} (found: {present})")

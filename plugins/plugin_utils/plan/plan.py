@@ -1,0 +1,173 @@
+"""The plan: what will be measured on one testbed, in which order, and what is left out. It contacts nothing."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils.errors import BenchError, unknown
+from ...module_utils.generators.registry import GENERATORS
+from ...module_utils.generators.traffic import frame_sizes, parse_traffic
+from ...module_utils.measure.methods import SESSIONS
+from ...module_utils.measure.options import MODULES
+from ...module_utils.values import choice, listed
+from .addresses import traffic_for
+from .catalogue import Test
+from .inventory import Node, Port, Testbed
+from .kinds import KINDS
+from .paths import Path, rings, suits
+from .settings import Part, Settings
+
+MAX_CASES = 50000
+OVERHEAD_S = 3.0
+
+
+@dataclass(frozen=True)
+class Case:
+    """One result to be."""
+
+    test: Test
+    dut: str
+    driver: str
+    path: Path
+    frame: str
+    cores: int
+    method: str
+    options: dict[str, Any]
+    verdict: bool
+    estimate_s: float
+
+    @property
+    def name(self) -> str:
+        frame = "IMIX" if self.frame == "imix" else f"{self.frame}B"
+        return f"{frame}-{f'{self.cores}c-' if self.cores else ''}{self.test.name}-{self.method}"
+
+    @property
+    def managed_nodes(self) -> list[Node]:
+        return [hop.node for hop in self.path.hops if KINDS[self.dut].role]
+
+    @property
+    def largest_frame(self) -> int:
+        return max(frame_sizes(self.frame)) + sum(block.overhead_bytes for block, _ in self.test.blocks)
+
+
+@dataclass
+class Plan:
+    testbed: Testbed
+    generator: str
+    hints: bool
+    cases: list[Case] = field(default_factory=list)
+    left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))  # Test names, by reason.
+
+    def used_ports(self) -> set[Port]:
+        """Return the ports that this run itself drives."""
+        ports = {port for case in self.cases if KINDS[case.dut].role for port in case.path.dut_ports}
+        return ports | {port for case in self.cases if self.generator != "command" for port in case.path.tg_ports}
+
+    @property
+    def mtu(self) -> int:
+        return max(1500, *(case.largest_frame - 18 for case in self.cases))
+
+
+def make_plan(testbed: Testbed, settings: Settings) -> Plan:
+    if testbed.embedded or settings.rehearse:
+        testbed = testbed.in_namespaces()
+    plan = Plan(testbed, settings.generator or choice(testbed.generator, "testbed_generator", GENERATORS), settings.hints)
+    cases: dict[tuple[object, ...], Case] = {}
+    for part in settings.parts:
+        duts = part.duts or [choice(dut, "testbed_dut", KINDS) for dut in listed(testbed.dut)]
+        if len(cases) + len(part.tests) * len(duts) * len(part.methods) * len(part.cores) * len(part.frames or [0]) > MAX_CASES:
+            raise BenchError(f"the plan has over {MAX_CASES:,} tests; select fewer")
+        for case in _cases(plan, part, duts):
+            cases.setdefault((case.name, case.dut, case.driver, case.path.nic), case)
+    # What needs a restart changes least often: the kind of DUT, its ports, its cores, then its buffers.
+    order = {key: index for index, key in enumerate(dict.fromkeys((c.dut, c.path.nic, c.driver) for c in cases.values()))}
+    tests = {name: index for index, name in enumerate(dict.fromkeys(case.test.name for case in cases.values()))}
+    plan.cases = sorted(cases.values(), key=lambda c: (order[c.dut, c.path.nic, c.driver], c.cores, c.largest_frame > 1518, tests[c.test.name]))
+    if not plan.cases:
+        reasons = "; ".join(f"{next(iter(names))}: {reason}" for reason, names in list(plan.left_out.items())[:3])
+        raise BenchError(f"{testbed.name} can run none of the selected tests. {reasons}")
+    for port in plan.used_ports():
+        if not (port.pci or port.interface):
+            raise BenchError(f"{port} needs a pci address or an interface name")
+    return plan
+
+
+def _cases(plan: Plan, part: Part, duts: list[str]) -> list[Case]:
+    cases = []
+    methods = {(m, imix): _method(plan, m, part.options[m], imix) for m in part.methods for imix in (False, True)}
+    ways = {dut: _ways(plan, part, dut) for dut in {*duts, *(test.duts[0] for test in part.tests if test.duts)}}
+    for test, asked in itertools.product(part.tests, duts):
+        # A test of the TG alone is the same whichever DUT was asked for.
+        dut = "loop" if test.duts == ("loop",) else asked
+        if part.from_job and not _is_for(test, dut):  # A job serves every DUT, so this is no news.
+            continue
+        for (path, driver), frame in itertools.product(ways[dut], part.frames or ["64" if test.traffic.ip == 4 else "78"]):
+            if reason := _obstacle(plan, test, dut, path, frame):
+                plan.left_out[reason][test.name] = None
+                continue
+            for cores, method in itertools.product(part.cores if KINDS[dut].role else [0], part.methods):
+                options, estimate_s = methods[method, frame == "imix" or bool(test.traffic.profile)]
+                cases.append(Case(test, dut, driver, path, frame, cores, method, options, part.verdict, estimate_s))
+        if not ways[dut]:
+            cables = "a cable from the TG to itself" if dut == "loop" else f"a ring of cables on ports that {dut} can drive"
+            plan.left_out[f"it needs {cables}" + "".join(f" with {each}" for each in part.nics + part.drivers)][test.name] = None
+    return cases
+
+
+def _method(plan: Plan, method: str, given: dict[str, Any], mixed_sizes: bool) -> tuple[dict[str, Any], float]:
+    """Check a method's options as its module will. Return them, with the time that they should take."""
+    options = json.loads(json.dumps(given))
+    if method == "ndrpdr":
+        wanted = options.pop("latency", {})
+        if wanted is not False and GENERATORS[plan.generator].measures_latency and not mixed_sizes:
+            options["latency"] = {} if wanted is True else wanted
+    defaults = {name: spec["default"] for name, spec in MODULES[method][1].items() if "default" in spec}
+    generator = {**({} if plan.generator == "command" else {"ports": [0, 1]}), **plan.testbed.generator_options, "type": plan.generator}
+    traffic = {"directions": {"src_ip": "198.18.0.1", "dst_ip": "198.19.0.1"}}
+    session = SESSIONS[method]({**defaults, "max_load_pps": 1e11, **options, "generator": generator, "traffic": traffic})
+    return options, session.estimate_s + OVERHEAD_S
+
+
+def _ways(plan: Plan, part: Part, dut: str) -> list[tuple[Path, str]]:
+    """Return a path and a driver for each NIC and driver asked for, or else the first that suit."""
+    if dut not in KINDS:
+        raise unknown("DUT", dut, KINDS)
+    kind, paths = KINDS[dut], list(rings(plan.testbed, () if dut == "loop" else plan.testbed.duts))
+    models = {port.nic for node in plan.testbed.nodes for port in node.ports}
+    nics = [choice(nic, f"NIC of {plan.testbed.name}", models) for nic in part.nics]
+    wanted = [[driver] for driver in part.drivers if len(kind.drivers) > 1] or [list(kind.drivers)]
+    ways = []
+    for nic, drivers in itertools.product(nics or [None], wanted):
+        fitting = (
+            (path, driver)
+            for path in paths
+            for driver in drivers
+            if nic in (None, path.nic) and driver in kind.drivers and all(suits(port, driver) for port in path.dut_ports)
+        )
+        ways += itertools.islice(fitting, 1)
+    return ways
+
+
+def _is_for(test: Test, dut: str) -> bool:
+    return dut in test.duts if test.duts else KINDS[dut].general
+
+
+def _obstacle(plan: Plan, test: Test, dut: str, path: Path, frame: str) -> str | None:
+    if not _is_for(test, dut):
+        return f"it is for the DUT {' or '.join(test.duts)}" if test.duts else f"the DUT {dut} runs only its own test"
+    for block, _ in test.blocks:
+        if dut not in block.duts:
+            return f"the DUT {dut} lacks the block '{block.name}'"
+    if test.traffic.profile and plan.generator != "trex":
+        return "a traffic profile needs the trex generator"
+    if dut == "external" and test.routed and plan.generator == "trex" and not all(port.gateway_mac for port in path.tg_ports):
+        return "TRex does not resolve a gateway; set gateway_mac on the TG's ports"
+    try:
+        parse_traffic(traffic_for(test, path, frame, dict.fromkeys(path.ports, "02:00:00:00:00:00"), dut == "external"))
+    except BenchError as error:
+        return str(error)
+    return None

@@ -1,0 +1,129 @@
+"""What this collection's action plugins share."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ...module_utils.errors import BenchError
+from ...module_utils.measure.worker import PATIENCE_S
+
+POLL_S = 2
+
+
+def plain(value: Any) -> Any:
+    """Copy a value out of Ansible's lazy and tagged types."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return value + 0
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return str(value).encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
+class BenchAction(ActionBase):
+    """Turns a `BenchError` into a failed task with that one message."""
+
+    _supports_check_mode = True
+
+    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        self.task_vars = task_vars or {}
+        self.host: str = plain(self.task_vars["inventory_hostname"])
+        self.check_mode = bool(self._task.check_mode)
+        try:
+            return {"changed": False, **(self.perform(plain(self._task.args)) or {})}
+        except BenchError as error:
+            return {"changed": False, "failed": True, "msg": str(error)}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def perform(self, args: dict[str, Any]) -> dict[str, Any] | None:
+        raise NotImplementedError
+
+    def options(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """Validate the arguments of an action that has no module behind it."""
+        return dict(plain(self.validate_argument_spec(spec)[1]))
+
+    def variables(self, prefix: str) -> dict[str, Any]:
+        """Return this task's variables that start with a prefix."""
+        return {name: plain(self._templar.template(self.task_vars[name])) for name in self.task_vars if name.startswith(prefix)}
+
+    def host_variables(self, host: str, prefix: str) -> dict[str, Any]:
+        found = self.task_vars["hostvars"][host]
+        return {plain(name): plain(found[name]) for name in found if name.startswith(prefix)}
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        return plain(self.task_vars.get("ansible_facts", {}).get(name, default))
+
+    @staticmethod
+    def say(text: str) -> None:
+        Display().display(text)
+
+    def module(self, name: str, args: dict[str, Any], python: str | None = None) -> dict[str, Any]:
+        """Run one of our modules. A host that cannot be reached is an ordinary failure, so that the run goes on."""
+        variables = {**self.task_vars, "ansible_python_interpreter": python} if python else self.task_vars
+        where = self._task.delegate_to or self.host
+        try:
+            result = self._execute_module(f"dataplane.bench.{name}", args, task_vars=variables)
+        except AnsibleConnectionFailure as error:
+            raise BenchError(f"{where} cannot be reached: {error.message.strip()}") from None
+        if result.get("failed"):
+            message = f"{result.get('msg')} {result.get('module_stderr', '')[-500:]}".strip()
+            raise BenchError(message if message.startswith(where) else f"{where}: {message}")
+        return dict(plain({key: value for key, value in result.items() if not key.startswith("_") and key != "invocation"}))
+
+    @property
+    def tg_python(self) -> str | None:
+        """Return the Python that has our libraries, where that is known."""
+        local = self._connection.transport == "local" and "ansible_python_interpreter" not in self.task_vars
+        return self.fact("tg_python_interpreter") or (sys.executable if local else None)
+
+    def follow(self, worker: str, label: str) -> dict[str, Any]:
+        """Print a detached worker's progress until its result is there. Each poll is also its heartbeat."""
+        folder, offset, answered = shlex.quote(worker), 0, time.monotonic()
+        while True:
+            try:
+                command = f"cd {folder} && touch heartbeat && {{ flock -w {POLL_S} journal true; echo $?; tail -c +{offset + 1} journal; }}"
+                reply = self._low_level_execute_command(command)
+            except AnsibleConnectionFailure as error:
+                if time.monotonic() - answered > PATIENCE_S / 2:
+                    raise BenchError(f"{self.host} cannot be reached: {error.message.strip()}") from None
+                time.sleep(1)
+                continue
+            answered = time.monotonic()
+            if reply["rc"]:
+                raise BenchError(f"{self.host}: the measurement is gone; did the host restart? {reply['stderr'].strip()}")
+            busy, *lines, _ = reply["stdout"].replace("\r", "").lstrip().split("\n")
+            offset += sum(len(line) + 1 for line in lines)
+            entries = [json.loads(line) for line in lines]
+            self._show_progress(label, [entry["progress"] for entry in entries if "progress" in entry])
+            if entries and "result" in entries[-1]:
+                return dict(entries[-1]["result"])
+            if busy == "0":
+                raise BenchError(f"{self.host}: the measurement ended without a result; was it killed, or is the disk full?")
+
+    def _show_progress(self, label: str, lines: Sequence[str]) -> None:
+        for line in lines if Display().verbosity else lines[-1:]:
+            self.say(f"    {label}{line}")
+
+    def dismiss(self, worker: str) -> None:
+        """Stop a worker's traffic, wait until it has ended, and remove its folder."""
+        folder = shlex.quote(worker)
+        stop, heartbeat = os.path.join(folder, "stop"), os.path.join(folder, "heartbeat")
+        try:
+            self._low_level_execute_command(f"touch {stop} && flock -w 20 {heartbeat} true; rm -rf {folder}")
+        except AnsibleConnectionFailure:
+            self.say(f"{self.host} cannot be reached; its traffic stops by itself")

@@ -1,0 +1,37 @@
+"""The action behind `mrr_burst`, `mlrsearch` and `plrsearch` when they are used alone."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from typing import Any, ClassVar
+
+from ...module_utils.generators.traffic import frame_sizes
+from ...module_utils.measure.options import MODULES
+from ...module_utils.values import frame_size, mapping
+from ..results.result import Identity, new_result, now, with_measurement
+from .action import BenchAction
+
+FACT = "dataplane_results"
+_LABELS = [field.name for field in fields(Identity) if field.name not in ("method", "parameters", "repeat")]
+
+
+class MeasuringAction(BenchAction):
+    method: ClassVar[str]
+
+    def perform(self, args: dict[str, Any]) -> dict[str, Any]:
+        labels = {key: str(value) for key, value in mapping(args.get("labels"), "labels", _LABELS).items()}
+        started, launched = now(), self.module(MODULES[self.method][0], args, self.tg_python)
+        if self.check_mode:
+            return {"skipped": True, "msg": f"the options are valid; measuring would take about {launched['estimate_s']:.0f} s"}
+        try:
+            measured = self.follow(launched["worker"], f"{self.host}: ")
+        finally:
+            if not args.get("hold_s"):
+                self.dismiss(launched["worker"])
+        traffic = mapping(args.get("traffic"), "traffic")
+        frame = frame_size(traffic.get("frame", 64), "frame") if traffic else ""
+        identity = replace(Identity(self.host, test=self._task.name or self.method, frame=frame, method=self.method), **labels)  # type: ignore[arg-type]
+        sizes = frame_sizes(frame) if frame else ()
+        frame_bytes = sum(sizes) / len(sizes) if sizes and "directions" in traffic and "vlans" not in str(traffic) else None
+        result = with_measurement(new_result(identity, started), measured, traffic, frame_bytes)
+        return {**measured, "ansible_facts": {FACT: [*self.fact(FACT, []), result]}}

@@ -1,0 +1,88 @@
+"""The steps before any host is contacted."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.errors import BenchError
+from ...module_utils.values import integer
+from ..plan.describe import describe
+from ..plan.inventory import find_testbeds, parse_testbed
+from ..plan.kinds import KINDS
+from ..plan.plan import Plan, make_plan
+from ..plan.settings import given, parse_settings
+from ..results.store import new_run_folder, open_run
+from .action import BenchAction, plain
+from .step import Run, Step
+
+
+def chosen_testbeds(action: BenchAction) -> dict[str, list[str]]:
+    """Return the testbeds that the play's hosts make up. Several must have been asked for."""
+    testbeds = find_testbeds(plain(action.task_vars["groups"]), action.host_variables)
+    playing = set(action.task_vars["ansible_play_hosts_all"])
+    chosen = {name: hosts for name, hosts in testbeds.items() if playing & set(hosts)}
+    if not chosen:
+        raise BenchError("none of these hosts is in a testbed; a testbed is a group whose hosts have testbed_role and testbed_ports")
+    if len(chosen) > 1 and not action.task_vars.get("ansible_limit"):
+        raise BenchError(f"choose a testbed with -l: {', '.join(chosen)}")
+    for name, hosts in chosen.items():
+        if missing := set(hosts) - playing:
+            raise BenchError(f"the limit leaves {min(missing)} out of the testbed {name}; use -l {name}, and no job slicing")
+    return chosen
+
+
+def unfilled(action: BenchAction, hosts: list[str]) -> str | None:
+    """Say which file to edit, if a host still has the address that it was shipped with."""
+    for host in hosts:
+        if str(action.host_variables(host, "ansible_host").get("ansible_host", "")).endswith(".invalid"):
+            return f"{host} has no address yet; set its ansible_host in {action.host_variables(host, 'inventory_file')['inventory_file']}"
+    return None
+
+
+def choose(step: Step) -> None:
+    step.work.clear()
+    results = Path(str(given(step.action.variables("benchmark_")).get("results_dir", "results"))).expanduser().absolute()
+    step.work.save(Run(new_run_folder(results), chosen_testbeds(step.action)), "run")
+
+
+def plan(step: Step) -> None:
+    hosts = step.run.testbeds.get(step.testbed or "", [])
+    if hosts[:1] != [step.host]:
+        return
+    made = make_plan(parse_testbed(str(step.testbed), hosts, step.action.host_variables), parse_settings(step.action.variables("benchmark_")))
+    limit = step.action.variables("netns_lab_limit_pps").get("netns_lab_limit_pps")
+    if limit not in (None, "") and integer(limit, "netns_lab_limit_pps", "pps") and not made.testbed.embedded:
+        raise BenchError(f"netns_lab_limit_pps is for embedded labs, and {step.testbed} is a real one")
+    problem = None if made.testbed.embedded else unfilled(step.action, _contacted(made))
+    if problem and not step.action.check_mode:
+        raise BenchError(f"{problem}. To try it on this machine instead, add -e benchmark_rehearse=true")
+    step.work.save(made, "plan", step.testbed)
+    step.action.say(describe(made, step.action.check_mode) + (f"\n  before a real run: {problem}" if problem else ""))
+
+
+def assign(step: Step) -> dict[str, Any]:
+    """Tell a host its part in the run."""
+    if not step.testbed or step.action.check_mode:
+        return {"takes_part": False, "contacted": False}
+    testbed, tg = step.plan.testbed, step.node.role == "tg"
+    if tg:
+        open_run(step.run.folder)
+    kinds = {case.dut for case in step.plan.cases if step.node in case.managed_nodes}
+    roles = ["tg_python", *(["trex"] if step.plan.generator == "trex" else [])] if tg else sorted({str(KINDS[kind].role) for kind in kinds})
+    embedded = [name for name in step.run.testbeds if step.work.load("plan", name).testbed.embedded]
+    return {
+        "takes_part": True,
+        "contacted": step.host in _contacted(step.plan),
+        "is_tg": tg,
+        "roles": roles,
+        "duts": sorted(kinds),
+        "embedded": testbed.embedded,
+        "testbed": step.testbed,
+        "lab_file": str(step.lab_file),
+        "lab_share": [embedded.index(str(step.testbed)), len(embedded)] if testbed.embedded else None,
+    }
+
+
+def _contacted(made: Plan) -> list[str]:
+    return list(dict.fromkeys([made.testbed.tg.name, *(node.name for case in made.cases for node in case.managed_nodes)]))

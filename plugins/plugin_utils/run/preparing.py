@@ -1,0 +1,94 @@
+"""The steps that each host takes once, before and after the tests."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...module_utils.errors import BenchError
+from ..plan.checks import check_claimed, check_untouched, nic_of
+from ..plan.fit import Host, fit
+from ..plan.inventory import Port
+from .lab import Lab
+from .state import CaseState
+from .step import Step
+
+
+def discover(step: Step) -> None:
+    facts = step.action.module("host_facts", {})["ansible_facts"]["dataplane_host"]
+    lab = Lab(step.lab_file).state
+    # An extra variable outranks the fact that points a rehearsal at its namespaces.
+    if step.plan.testbed.embedded and step.action._connection.transport != "dataplane.bench.netns":
+        raise BenchError(f"{step.host}: an embedded lab is reached through its own connection; do not set ansible_connection with -e")
+    check_untouched(step.plan, step.node, facts)
+    cpus = lab["nodes"][step.host]["cpus"] if lab else list(step.node.cpus)
+    step.work.save(Host(facts, cpus, turn_lock=lab.get("turn_lock")), "found", step.host)
+
+
+def claim(step: Step) -> None:
+    """Bring the ports up for the run, and check their links and cables."""
+    plan, used = step.plan, step.plan.used_ports()
+
+    def needs_kernel(port: Port) -> bool:
+        if port.host == plan.testbed.tg.name:
+            return plan.generator == "builtin"
+        return any(port in case.path.dut_ports and case.driver not in ("vfio-pci", "iavf") for case in plan.cases)
+
+    def talks(port: Port) -> bool:
+        host = step.work.load("found", port.host)
+        return port in used and host is not None and (needs_kernel(port) or bool(nic_of(host.facts, port)["interface"]))
+
+    ports = [
+        {"pci": port.pci, "interface": port.interface, "label": str(port), "used": port in used}
+        | {"needs_kernel": needs_kernel(port), "peer_talks": port in used and talks(plan.testbed.peer(port))}
+        for port in step.node.ports
+        if port.pci or port.interface
+    ]
+    args = {"run_dir": step.node.run_dir, "ports": ports, "mtu": plan.mtu, "token": step.run.folder.name}
+    step.work.save(True, "claimed", step.host)
+    claimed = step.action.module("lab_node", args)
+    host = step.work.load("found", step.host)
+    host.facts = claimed["facts"]
+    step.work.save(host, "found", step.host)
+    check_claimed(plan, step.node, host.facts, claimed["heard"])
+
+
+def ready(step: Step) -> None:
+    host = step.work.load("found", step.host)
+    host.setup = {role: step.action.fact(f"{role}_setup") or step.action.variables(f"{role}_setup").get(f"{role}_setup") for role in step.args["roles"]}
+    step.work.save(host, "ready", step.host)
+
+
+def blame(step: Step) -> None:
+    """Keep the reason why this host's tests cannot run, for their results."""
+    failure = step.args["failure"]
+    message = next((item["msg"] for item in failure.get("results", []) if item.get("failed")), failure.get("msg", "a task failed"))
+    message = f"{message} {failure.get('stderr', '')}".strip()
+    step.work.save(message if step.host in message else f"{step.host}: {message}", "problem", step.host)
+
+
+def fit_all(step: Step) -> dict[str, Any]:
+    """Fit every test to the hosts before any traffic, and list them for the loop."""
+    plan = step.plan
+    hosts = {node.name: host for node in plan.testbed.nodes if (host := step.work.load("ready", node.name))}
+    limit_pps = Lab(step.lab_file).state.get("limit_pps")
+    cases = []
+    for index, case in enumerate(plan.cases):
+        needed = [plan.testbed.tg.name, *(node.name for node in case.managed_nodes)]
+        if set(needed) <= hosts.keys():
+            state = CaseState.of(plan, index, limit_pps)
+            try:
+                state.fitted = fit(plan, case, hosts)
+            except BenchError as error:
+                state.problem = str(error)
+            step.work.save(state, "case", step.testbed, index)
+            cases.append({"number": index, "name": case.name, "duts": needed[1:]})
+    return {"cases": cases}
+
+
+def release(step: Step) -> None:
+    """Stop what runs on this host and put its ports back. A lab's namespaces take all that with them."""
+    if step.work.load("claimed", step.host) and not step.plan.testbed.embedded:
+        try:
+            step.action.module("lab_node", {"run_dir": step.node.run_dir, "state": "released"})
+        except BenchError as error:
+            step.action.say(f"{error}. The next run will clean it up.")

@@ -1,0 +1,53 @@
+"""One test's progress through apply, measure, inspect and record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..plan.fit import Fitted
+from ..plan.plan import Case, Plan
+from ..results.result import Identity, new_result, now
+
+
+@dataclass
+class CaseState:
+    case: Case
+    testbed: str
+    tg: str
+    identity: Identity
+    title: str
+    rehearsal: bool
+    hints: bool
+    fitted: Fitted | None = None
+    problem: str | None = None
+    started: str | None = None
+    measured: dict[str, Any] | None = None
+    worker: str | None = None
+    duts: dict[str, dict[str, Any]] = field(default_factory=dict)  # What apply and inspect returned, by host.
+
+    @classmethod
+    def of(cls, plan: Plan, index: int, limit_pps: int | None = None) -> CaseState:
+        case, testbed = plan.cases[index], plan.testbed
+        identity = Identity(
+            testbed.name,
+            case.dut,
+            case.path.hops[0].node.build if case.dut == "external" else "",
+            "veth" if testbed.embedded else case.path.nic,
+            case.driver,
+            case.test.name,
+            case.frame,
+            f"{case.cores}c" if case.cores else "",
+            case.method,
+            {"generator": plan.generator, **({"limit_pps": limit_pps} if limit_pps else {})},
+        )
+        title = f"{testbed.name} [{index + 1}/{len(plan.cases)}] {case.name} on {case.dut}"
+        return cls(case, testbed.name, testbed.tg.name, identity, title, testbed.rehearsal, plan.hints)
+
+    @property
+    def fitted_identity(self) -> Identity:
+        builds = dict.fromkeys(dut["build"] for dut in self.duts.values() if "build" in dut)
+        return replace(self.identity, cores=self.fitted.cores if self.fitted else self.identity.cores, build="+".join(builds) or self.identity.build)
+
+    def bare_result(self) -> dict[str, Any]:
+        return new_result(self.fitted_identity, self.started or now(), self.rehearsal)

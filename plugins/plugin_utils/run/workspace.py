@@ -1,0 +1,31 @@
+"""What a run's tasks hand to one another. It lives in Ansible's private temporary folder, and goes with it."""
+
+from __future__ import annotations
+
+import pickle
+import shutil
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ansible import constants
+
+
+class Workspace:
+    """Files, not facts, so that a task's cost does not grow with the size of the run."""
+
+    def __init__(self) -> None:
+        self.folder = Path(constants.DEFAULT_LOCAL_TMP, "dataplane-bench")  # type: ignore[attr-defined]
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(mode=0o700, parents=True)
+
+    def path(self, *key: object) -> Path:
+        return self.folder / quote(" ".join(map(str, key)), safe="")
+
+    def save(self, value: object, *key: object) -> None:
+        self.path(*key).write_bytes(pickle.dumps(value))
+
+    def load(self, *key: object) -> Any:
+        return pickle.loads(self.path(*key).read_bytes()) if self.path(*key).exists() else None  # noqa: S301

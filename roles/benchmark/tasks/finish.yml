@@ -1,0 +1,27 @@
+---
+- name: Leave out the hosts that took no part
+  ansible.builtin.meta: end_host
+  when: not _benchmark_node.takes_part
+
+- name: Stop the DUT and the generator, and put the ports back
+  dataplane.bench.benchmark_step:
+    step: release
+
+- name: Remove the embedded lab
+  ansible.builtin.include_role:
+    name: dataplane.bench.netns_lab
+  vars:
+    netns_lab_state: absent
+  when: _benchmark_node.embedded and _benchmark_node.is_tg
+
+- name: Account for the tests that never ran # noqa: run-once[task]
+  dataplane.bench.benchmark_step:
+    step: close
+  run_once: true
+  register: _benchmark_run
+
+- name: Report
+  ansible.builtin.include_role:
+    name: dataplane.bench.report
+  vars:
+    report_run: "{{ _benchmark_run.folder }}"

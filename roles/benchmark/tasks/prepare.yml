@@ -1,0 +1,51 @@
+---
+- name: Leave out the hosts that are not to be contacted
+  ansible.builtin.meta: end_host
+  when: not _benchmark_node.contacted
+
+- name: Reach embedded nodes through their namespaces, whatever the inventory says # noqa: var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    ansible_connection: dataplane.bench.netns
+    ansible_become: false
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    netns_lab_file: "{{ _benchmark_node.lab_file }}"
+    netns_lab_node: "{{ inventory_hostname }}"
+  when: _benchmark_node.embedded
+
+- name: Prepare this host
+  block:
+    - name: Build the embedded lab
+      ansible.builtin.include_role:
+        name: dataplane.bench.netns_lab
+      vars:
+        netns_lab_testbed: "{{ _benchmark_node.testbed }}"
+        netns_lab_share: "{{ _benchmark_node.lab_share }}"
+      when: _benchmark_node.embedded and _benchmark_node.is_tg
+
+    - name: Discover the host, and refuse ports that it needs
+      dataplane.bench.benchmark_step:
+        step: discover
+
+    - name: Install what the tests need
+      ansible.builtin.include_role:
+        name: dataplane.bench.{{ _benchmark_role }}
+      vars:
+        dpdk_programs: "{{ _benchmark_node.duts | intersect(['testpmd', 'l3fwd']) }}"
+        trex_state: present
+      loop: "{{ _benchmark_node.roles }}"
+      loop_control:
+        loop_var: _benchmark_role
+
+    - name: Claim the ports, and check links and cables
+      dataplane.bench.benchmark_step:
+        step: claim
+
+    - name: Note that the host is ready
+      dataplane.bench.benchmark_step:
+        step: ready
+        roles: "{{ _benchmark_node.roles }}"
+  rescue:
+    - name: Keep the reason for the report
+      dataplane.bench.benchmark_step:
+        step: blame
+        failure: "{{ ansible_failed_result }}"

@@ -1,0 +1,2 @@
+---
+_dpdk_build: /opt/dataplane-bench/l3fwd

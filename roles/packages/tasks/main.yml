@@ -1,0 +1,25 @@
+---
+# One cheap look first: a package manager takes seconds to find that it has nothing to do, and needs real root.
+- name: Look for {{ packages_programs | join(', ') }}
+  ansible.builtin.raw: >-
+    PATH=$PATH:/usr/sbin:/sbin; for program in {{ packages_programs | map('quote') | join(' ') }};
+    do command -v "$program" >/dev/null || echo "missing $program"; done
+  register: _packages_found
+  changed_when: false
+  check_mode: false
+
+- name: Install what is missing
+  vars:
+    _packages_missing: "{{ _packages_found.stdout | regex_findall('missing (\\S+)') }}"
+  when: _packages_missing | length > 0
+  block:
+    - name: Find the package manager
+      ansible.builtin.setup:
+        gather_subset: ["!all", "!min", pkg_mgr]
+
+    - name: Install packages
+      ansible.builtin.package:
+        name: "{{ _packages_missing | map('extract', _packages_by_program) | map(attribute=_packages_family) | flatten | unique }}"
+        update_cache: true
+      vars:
+        _packages_family: "{{ 'deb' if ansible_facts.pkg_mgr == 'apt' else 'rpm' }}"

@@ -1,0 +1,3 @@
+---
+tg_python_dir: /opt/dataplane-bench/venv
+tg_python_wheels: ""

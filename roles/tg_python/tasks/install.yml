@@ -1,0 +1,37 @@
+---
+- name: Find the package manager
+  ansible.builtin.setup:
+    gather_subset: ["!all", "!min", pkg_mgr, python]
+
+- name: Ask whether this Python can make a virtual environment
+  ansible.builtin.command:
+    argv: ["{{ ansible_facts.python.executable }}", -c, import ensurepip]
+  register: _tg_python_ensurepip
+  changed_when: false
+  failed_when: false
+  check_mode: false
+
+- name: Install Debian's support for virtual environments
+  ansible.builtin.apt:
+    name: python3-venv
+    update_cache: true
+  when: _tg_python_ensurepip.rc != 0 and ansible_facts.pkg_mgr == 'apt'
+
+- name: Create the environment
+  ansible.builtin.command:
+    argv: ["{{ ansible_facts.python.executable }}", -m, venv, "{{ tg_python_dir }}"]
+    creates: "{{ tg_python_dir }}/bin/pip"
+
+- name: Copy the wheels
+  ansible.builtin.copy:
+    src: "{{ tg_python_wheels }}/"
+    dest: "{{ tg_python_dir }}/wheels/"
+    mode: "0644"
+    directory_mode: "0755"
+  when: tg_python_wheels | length > 0
+
+# Ansible's pip module needs the packaging library, which a stock Python lacks.
+- name: Install the libraries
+  ansible.builtin.command:
+    argv: "{{ [tg_python_dir ~ '/bin/pip', 'install'] + _tg_python_libraries + (_tg_python_offline if tg_python_wheels else []) }}"
+  changed_when: true

@@ -1,0 +1,51 @@
+---
+argument_specs:
+  main:
+    short_description: Install TRex, and start or stop it
+    options:
+      trex_state:
+        description: C(present) only installs. A benchmark starts and stops TRex itself.
+        type: str
+        default: started
+        choices:
+          - present
+          - started
+          - stopped
+      trex_version:
+        description: The release to install.
+        type: str
+        default: v3.08
+      trex_dir:
+        description: The release's folder. If it holds a server already, nothing is installed.
+        type: str
+        default: /opt/trex/{{ trex_version }}
+      trex_tarball:
+        description: A URL, or a file on the controller.
+        type: str
+        default: https://trex-tgn.cisco.com/trex/release/{{ trex_version }}.tar.gz
+      trex_checksum:
+        description: The tarball's SHA-256. Needed unless it is a local file or comes over verified HTTPS.
+        type: str
+        default: ""
+      trex_validate_certs:
+        description: Verify the download server's certificate.
+        type: bool
+        default: true
+      trex_ports:
+        description: Two ports to start on, each with C(pci) or C(interface). By default the first two of C(testbed_ports).
+        type: list
+        default: "{{ (testbed_ports | default({})).values() | list | batch(2) | first | default([]) }}"
+        elements: dict
+      trex_cores:
+        description: The most cores that send. Two more serve control and latency.
+        type: int
+        default: 8
+      trex_memory_mb:
+        description: Its memory on each NUMA node that has a port. 0 is 4096, or 512 on one core.
+        type: int
+        default: 0
+      trex_arguments:
+        description: More arguments for the server.
+        type: list
+        default: []
+        elements: str

@@ -1,0 +1,33 @@
+---
+- name: Give TRex's client a Python that it works on
+  ansible.builtin.include_role:
+    name: dataplane.bench.tg_python
+  when: tg_python_interpreter is not defined
+
+- name: Install the firewall tool that keeps its control ports private
+  ansible.builtin.include_role:
+    name: dataplane.bench.packages
+  vars:
+    packages_programs: [nft]
+
+- name: Look for the server
+  ansible.builtin.stat:
+    path: "{{ trex_dir }}/_t-rex-64"
+    get_checksum: false
+  register: _trex_server
+
+- name: Install a release
+  ansible.builtin.include_tasks: install.yml
+  when: not _trex_server.stat.exists and trex_state != 'stopped'
+
+- name: Tell the benchmark how to start it
+  ansible.builtin.set_fact:
+    trex_setup:
+      dir: "{{ trex_dir }}"
+      cores: "{{ trex_cores }}"
+      memory_mb: "{{ trex_memory_mb }}"
+      arguments: "{{ trex_arguments }}"
+
+- name: Start or stop the server
+  ansible.builtin.include_tasks: server.yml
+  when: trex_state != 'present'

@@ -1,0 +1,34 @@
+---
+argument_specs:
+  main:
+    short_description: Install VPP
+    options:
+      vpp_prefix:
+        description: An existing tree, such as a build's C(install-vpp-native/vpp). With it, nothing is installed.
+        type: str
+        default: ""
+      vpp_packages:
+        description: Paths or globs of C(.deb) or C(.rpm) files on the controller, to install in place of a release.
+        type: raw
+        default: []
+      vpp_release:
+        description: The release to install, such as C(26.06). Empty keeps what is installed, or else takes the newest.
+        type: raw
+        default: ""
+      vpp_repository:
+        description: A mirror of FD.io's repository for that release.
+        type: str
+        default: ""
+      vpp_descriptors:
+        description: The size of each receive and transmit ring.
+        type: int
+        default: 1024
+      vpp_plugins:
+        description: Plugins to load beyond those that a test needs, such as C(perfmon).
+        type: list
+        default: []
+        elements: str
+      vpp_stanzas:
+        description: Stanzas of C(startup.conf) by name, as text. Each replaces the generated one, and an empty one removes it.
+        type: dict
+        default: {}
