@@ -20,8 +20,8 @@ from typing import Any
 from ansible.plugins.callback import default
 
 _HIDDEN = ("display_ok_hosts", "display_skipped_hosts")
-# These say what they did themselves.
-_SPEAKING = ("dataplane.bench.netns_lab", "dataplane.bench.report")
+# These say what they did themselves, or did nothing.
+_SILENT = ("dataplane.bench.netns_lab", "dataplane.bench.report", "include_role", "include_tasks")
 
 
 class CallbackModule(default.CallbackModule):
@@ -48,7 +48,7 @@ class CallbackModule(default.CallbackModule):
         """The failure that caused it has just been shown."""
 
     def v2_runner_on_ok(self, result: Any) -> None:
-        if not self._quiet or result.task.action not in _SPEAKING:
+        if not self._quiet or not result.task.action.endswith(_SILENT):
             self._showing = result.task.action.endswith("debug")
             super().v2_runner_on_ok(result)
             self._showing = False

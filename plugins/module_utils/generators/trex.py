@@ -40,7 +40,6 @@ class TrexGenerator(Generator):
         if any(direction.gateway and not direction.dst_mac for direction in self._traffic.directions):
             raise BenchError("TRex neither asks nor answers ARP under load; give the gateway's MAC address, and the DUT static neighbours")
         self._frames: list[Frames] = []
-        self._latency_pps = 0.0
         self._latency_ids: list[int] = []
 
     def open(self, cleanup: ExitStack) -> dict[str, Any]:
@@ -159,14 +158,13 @@ class TrexGenerator(Generator):
     def _set_latency(self, pps: float) -> None:
         if pps and not self._frames:
             raise BenchError("latency is not measured with a traffic profile")
-        if pps != self._latency_pps:
+        if pps or self._latency_ids:  # Only a new stream starts with an empty histogram.
             for port, stream_id in zip(self._ids, self._latency_ids):
                 self._client.remove_streams(stream_id, ports=[port])
             self._latency_ids = [
                 self._client.add_streams(latency_stream(self._api, frames, group, pps), ports=[port])
                 for group, (port, frames) in enumerate(zip(self._ids, self._frames if pps else []))
             ]
-            self._latency_pps = pps
 
     def _latency(self, directions: int) -> tuple[Histogram, ...]:
         decode = importlib.import_module("hdrh.histogram").HdrHistogram.decode

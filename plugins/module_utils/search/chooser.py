@@ -6,24 +6,24 @@ import math
 
 import numpy as np
 
-from .belief import RANDOM_IN_TIME, Belief, Floats, Ladder, Rungs, Sample, failure_chance
+from .belief import RANDOM_IN_TIME, SOFTNESS, TUNE, Belief, Floats, Ladder, Rungs, Sample, failure_chance
 from .bounds import Bounds, Tally
 from .goal import Goal
 from .trial import Trial
 
 PROBE_S = 0.1
 OVERHEAD_S = 0.05
-TUNE = dict(restart=1.0, err=10.0, worth=0.5, cap=0.3)
 
 
 class Chooser:
     def __init__(self, goal: Goal, ladder: Ladder, stops_at_first_loss: bool) -> None:
         self._goal, self._ladder, self._stops = goal, ladder, stops_at_first_loss
-        self._belief = Belief(goal, ladder)
+        self._belief = Belief(goal, ladder, stops_at_first_loss)
         self.bounds = Bounds(goal, ladder.load(0), ladder.load(ladder.top))
         self._span = int(-math.log1p(-goal.relative_width) / ladder.step)
         full_s = goal.final_trial_duration
-        self._durations = [PROBE_S * 3**i for i in range(12) if PROBE_S * 3**i < full_s / 2] + [full_s]
+        self._durations = [PROBE_S * 3**i for i in range(12) if PROBE_S * 3**i < full_s / 3] + [full_s]
+        self._probed: set[tuple[int, float]] = set()
         self._pair_s = max(goal.duration_sum, full_s)
 
     def add(self, trial: Trial) -> None:
@@ -35,40 +35,49 @@ class Chooser:
         floor = -1 if bounds.lower is None else ladder.rung(bounds.lower)
         ceiling = ladder.top + 1 if bounds.upper is None else ladder.rung(bounds.upper)
         tallies = {ladder.rung(load): tally for load, tally in bounds.tallies.items()}
-        devices = self._belief.sample(floor, ceiling)
+        devices = self._belief.sample()
         lowers, uppers = self._pairs(devices, [r for r in tallies if floor <= r <= ceiling], floor, ceiling)
         lower_s, lower_ok = self._effort(devices, lowers, tallies, True)
         upper_s, upper_ok = self._effort(devices, uppers, tallies, False)
-        error = np.abs((lowers + uppers)[:, None] / 2 - devices.threshold) * ladder.step
-        penalty = TUNE["restart"] * (1 - lower_ok * upper_ok) + TUNE["err"] * np.minimum(error, TUNE["cap"])
-        cost = lower_s + upper_s + self._pair_s * penalty
+        error = np.minimum(np.abs(lowers[:, None] + 0.5 - devices.threshold) * ladder.step, 0.01)
+        cost = lower_s + upper_s + self._pair_s * (TUNE["restart"] * (1 - lower_ok * upper_ok) + TUNE["err"] * error)
         best = int(cost.mean(axis=1).argmin())
 
-        regret_s = cost[best].mean() - cost.min(axis=0).mean()
+        # What knowing the device would be worth: its own best bracket would succeed this often.
+        own = 0.25 + 0.75 * np.tanh(self._span * ladder.step / SOFTNESS[devices.model] * (1 if self._goal.exceed_ratio else TUNE["e0"]))
+        regret_s = self._pair_s * (own - lower_ok[best] * upper_ok[best]).mean()
         middle = int(np.clip(np.median(devices.threshold) + 0.25, max(floor + 1, 0), min(ceiling - 1, ladder.top)))
-        gains = [self._information(devices, middle, seconds) / (seconds + OVERHEAD_S) for seconds in self._durations]
-        if TUNE["worth"] * regret_s * max(gains) > 1:
-            return ladder.load(middle), self._durations[int(np.argmax(gains))]
+        probes = [(rung, seconds) for seconds in self._durations[:-1] for rung in {middle, min(middle + self._span, ceiling - 1, ladder.top)}]
+        probes = [probe for probe in probes if probe not in self._probed and probe[1] > self._belief.trusted_above_s]
+        probes = [(rung, seconds) for rung, seconds in probes if rung > self._belief.passed.get(seconds, -9) + TUNE["gap"]]
+        gains = [self._information(devices, rung, seconds) / (seconds + OVERHEAD_S) for rung, seconds in probes]
+        if probes and TUNE["worth" if self._goal.exceed_ratio else "w0"] * regret_s * max(gains) > 1:
+            rung, seconds = probes[int(np.argmax(gains))]
+            self._probed.add((rung, seconds))
+            return ladder.load(rung), seconds
 
         def risk(seconds: Floats, chance: Floats) -> float:
             return float((1 - chance[best].mean()) / seconds[best].mean()) if seconds[best].any() else -1.0
 
         if risk(lower_s, lower_ok) >= risk(upper_s, upper_ok):
-            return ladder.load(int(lowers[best])), self._goal.final_trial_duration
+            return ladder.load(int(lowers[best])), self._passing_duration(devices, int(lowers[best]), tallies)
         upper = int(uppers[best])
         return ladder.load(upper), self._failing_duration(devices, upper, tallies.get(upper, Tally(self._goal)))
 
     def _pairs(self, devices: Sample, tried: list[int], floor: int, ceiling: int) -> tuple[Rungs, Rungs]:
         """List the brackets worth considering. The rungs just off the ladder are bounds for free."""
-        span = self._span
-        likely = np.floor(devices.threshold[3::6]).astype(int)
-        starts = {*tried, *(rung - span for rung in tried), *(likely - span // 2), *likely}
-        pairs = {(low, min(low + span, ceiling)) for low in (max(start, floor) for start in starts)}
-        pairs |= {(low, high) for low in tried for high in tried if 0 < high - low <= span}
-        top = self._ladder.top
-        valid = {(top, high) if high > top else (low, 0) if low < 0 else (low, high) for low, high in pairs if low < high}
-        valid |= {(low, top) for low, high in pairs if 0 <= low < top < high}
-        lowers, uppers = np.array(sorted(valid)).T
+        span, top = self._span, self._ladder.top
+        q = TUNE["q" if self._goal.exceed_ratio else "q0"]
+        first, last = np.floor(np.quantile(devices.threshold, [0.5 - q, 0.5 + q])).astype(int)
+        # Stay near the middle of the belief, even where finishing elsewhere would be quicker.
+        first, last = (int(np.clip(rung, floor, max(floor, ceiling - span))) for rung in (first - span + 1, last))
+        starts = {*np.linspace(first, last, 9).round().astype(int).tolist(), *tried, *(rung - span for rung in tried)}
+        starts = {start for start in starts if first <= start <= last}
+        pairs = {(low, min(low + span, ceiling, top)) for low in starts if low < top}
+        pairs |= {(low, high) for low in tried for high in tried if first <= low < last + span and 0 < high - low <= span}
+        if last >= top - span + 1 and ceiling > top:
+            pairs.add((top, top + 1))
+        lowers, uppers = np.array(sorted({(-1, 0) if low < 0 else (low, high) for low, high in pairs})).T
         return lowers, uppers
 
     def _missing_s(self, tally: Tally) -> tuple[float, float]:
@@ -83,8 +92,8 @@ class Chooser:
         full_s = self._goal.final_trial_duration
         at = [tallies.get(rung) or Tally(self._goal) for rung in rungs.tolist()]
         passes, failures = np.ceil(np.array([self._missing_s(tally) for tally in at]).T[:, :, None] / full_s)
-        expected = devices.hazard(rungs)
-        fails = failure_chance(expected, 1.0)
+        expected = devices.hazard(rungs, full_s)
+        fails = failure_chance(expected)
         trials = np.minimum(passes / (1 - fails), failures / fails)
         margin = ((passes + failures - 1) * fails - failures + 0.5) / np.sqrt((passes + failures - 1) * fails * (1 - fails))
         becomes_upper = np.where(passes + failures == 2, fails, 0.5 + 0.5 * np.tanh(0.85 * margin))
@@ -99,18 +108,30 @@ class Chooser:
 
     def _information(self, devices: Sample, rung: int, seconds: float) -> float:
         """Return the bits that one trial would tell about the device."""
-        length = seconds / self._goal.final_trial_duration
-        fails = failure_chance(devices.hazard(np.array([rung]), length), length)[0]
+        fails = failure_chance(devices.hazard(np.array([rung]), seconds))[0]
         return float(_entropy(fails.mean(keepdims=True))[0] - _entropy(fails).mean())
+
+    def _passing_duration(self, devices: Sample, rung: int, tallies: dict[int, Tally]) -> float:
+        """Where one failure settles a load and a trial cannot stop at it, try a shorter one first if that pays."""
+        full_s = self._goal.final_trial_duration
+        if self._goal.exceed_ratio or self._stops:
+            return full_s
+        tried_s = tallies[rung].good_short_s if rung in tallies else 0.0
+        saved_s = {
+            seconds: TUNE["screen"] * full_s * failure_chance(devices.hazard(np.array([rung]), seconds)).mean() - seconds - OVERHEAD_S
+            for seconds in self._durations[:-1]
+            if seconds > max(tried_s, self._belief.trusted_above_s)
+        }
+        return max({**saved_s, full_s: 0.2}.items(), key=lambda item: item[1])[0]
 
     def _failing_duration(self, devices: Sample, rung: int, tally: Tally) -> float:
         """Return the shortest trial that would complete an upper bound, if it is likely enough to fail."""
         full_s = self._goal.final_trial_duration
         offset_s = max(0.0, tally.good_short_s * self._goal.exceed_ratio / (1 - self._goal.exceed_ratio) - tally.bad_short_s)
-        needed_s = self._missing_s(tally)[1] + offset_s + 0.01
+        needed_s = max(self._missing_s(tally)[1] + offset_s + 0.01, tally.good_short_s)
         for seconds in sorted(min(full_s, max(needed_s, seconds)) for seconds in self._durations):
             length = seconds / full_s
-            if failure_chance(devices.hazard(np.array([rung]), length), length).mean() > max(length, 0.3):
+            if failure_chance(devices.hazard(np.array([rung]), seconds)).mean() > max(length, 0.3):
                 return round(seconds, 3) if seconds < full_s else full_s
         return full_s
 

@@ -97,8 +97,7 @@ def _generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> tup
     wires = [{"pci": port.pci, "interface": port.interface, "mac": macs[port]} for port in ports]
     server, layout = trex_server(setup, host.facts, wires, host.cpus, plan.mtu)
     if ports[0].pci:
-        for numa in layout["memory_nodes"]:
-            check_hugepages(plan.testbed.tg.name, host.facts, numa, layout["memory_mb"], "TRex")
+        check_hugepages(plan.testbed.tg.name, host.facts, layout["numa"], layout["memory_mb"], "TRex")
     link_gbps = min(port.limits.link_gbps for port in (*case.path.ports[:2], *case.path.ports[-2:])) if ports[0].pci else 0
     # In low-end mode TRex shares its core with its own control thread, and slips by a few milliseconds.
     options = {"dir": setup["dir"], "link_gbps": link_gbps, **({"tolerance_s": 0.01} if layout["low_end"] else {}), **options}

@@ -59,7 +59,6 @@ def place_trex(facts: Facts, ports: Sequence[dict[str, Any]], allowed: Collectio
         "latency": threads[0 if low_end else 1],
         "workers": [] if low_end else threads[2:],
         "numa": usable[0].numa,
-        "memory_nodes": sorted({usable[0].numa, *(nic.get("numa", usable[0].numa) for nic in nics)}),
         "cpus": cpus_of(usable[: 1 if low_end else len(threads)]),
     }
 

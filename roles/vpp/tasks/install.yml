@@ -1,7 +1,7 @@
 ---
 - name: Find the distribution
   ansible.builtin.setup:
-    gather_subset: ["!all", "!min", distribution, pkg_mgr, service_mgr]
+    gather_subset: ["!all", "!min", distribution, pkg_mgr]
 
 - name: Refuse a release that is not one
   ansible.builtin.assert:
@@ -9,16 +9,15 @@
     fail_msg: vpp_release must look like 26.06, not '{{ vpp_release }}'
     quiet: true
 
-# The package would start its own VPP, which takes every NIC that is down, and would set the hugepage count to 1024.
-- name: Mask the package's service and its sysctl file
+# The package would start its own VPP, which takes every NIC that is down.
+- name: Mask the package's service
   ansible.builtin.file:
     src: /dev/null
-    dest: "{{ item }}"
+    dest: /etc/systemd/system/vpp.service
     state: link
     follow: false
-  loop:
-    - /etc/systemd/system/vpp.service
 
+# Both kinds of package keep a configuration file that is there already.
 - name: Keep the package from setting hugepages, now or at boot
   ansible.builtin.copy:
     dest: /etc/sysctl.d/80-vpp.conf
@@ -27,9 +26,3 @@
 
 - name: Install from {{ 'local packages' if vpp_packages else 'the repository' }}
   ansible.builtin.include_tasks: "{{ 'local' if vpp_packages else 'repository' }}.yml"
-
-- name: Empty the sysctl file again, if the package replaced it
-  ansible.builtin.copy:
-    dest: /etc/sysctl.d/80-vpp.conf
-    content: "# Left empty by dataplane.bench, whose host_tuning role sets the hugepages.\n"
-    mode: "0644"
