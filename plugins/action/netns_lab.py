@@ -32,11 +32,23 @@ class ActionModule(BenchAction):
         if args["testbed"] not in testbeds:
             raise unknown("testbed", args["testbed"], testbeds)
         testbed = parse_testbed(args["testbed"], testbeds[args["testbed"]], self.host_variables).in_namespaces()
-        limit_pps = integer(args["limit_pps"], "netns_lab_limit_pps", "pps", low=100, high=1e9) if args["limit_pps"] not in (None, "", 0, "0") else None
+        limit_pps = (
+            integer(args["limit_pps"], "netns_lab_limit_pps", "pps", low=100, high=1e9)
+            if args["limit_pps"] not in (None, "", 0, "0")
+            else None
+        )
         changed = not lab.is_up or lab.state["limit_pps"] != limit_pps
         if changed and not self.check_mode:
             lab.remove()
             # Actions run in a child of ansible-playbook.
             playbook_ends = ["tail", f"--pid={os.getppid()}", "-s", "0.2", "-f", "/dev/null"]
-            lab.build(testbed, limit_pps, ["sleep", str(args["lifetime_s"])] if args["lifetime_s"] else playbook_ends, tuple(args["share"]))
-        return {"changed": changed, "enter": {node: lab.enter(node) for node in lab.state["nodes"]} if lab.is_up else {}}
+            lab.build(
+                testbed,
+                limit_pps,
+                ["sleep", str(args["lifetime_s"])] if args["lifetime_s"] else playbook_ends,
+                tuple(args["share"]),
+            )
+        return {
+            "changed": changed,
+            "enter": {node: lab.enter(node) for node in lab.state["nodes"]} if lab.is_up else {},
+        }

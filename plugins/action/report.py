@@ -13,7 +13,11 @@ from ..plugin_utils.results.store import open_run, read_run, result_path, run_fo
 from ..plugin_utils.run.action import BenchAction, plain
 from ..plugin_utils.run.measuring import FACT
 
-OPTIONS = {"run": {"type": "path"}, "dest": {"type": "path"}, "title": {"type": "str", "default": "Data plane benchmark"}}
+OPTIONS = {
+    "run": {"type": "path"},
+    "dest": {"type": "path"},
+    "title": {"type": "str", "default": "Data plane benchmark"},
+}
 
 
 class ActionModule(BenchAction):
@@ -37,13 +41,26 @@ class ActionModule(BenchAction):
             for r in results
         ]
         failures = sum(result["status"] == "failed" for result in results)
-        return {"changed": bool(stale), "folder": str(folder), "tests": len(results), "failures": failures, "headlines": rates}
+        return {
+            "changed": bool(stale),
+            "folder": str(folder),
+            "tests": len(results),
+            "failures": failures,
+            "headlines": rates,
+        }
 
     def _from_facts(self) -> list[Result]:
         hostvars = self.task_vars["hostvars"]
-        results = [r for host in self.task_vars["ansible_play_hosts_all"] for r in plain(hostvars[host]["ansible_facts"].get(FACT, []))]
+        results = [
+            r
+            for host in self.task_vars["ansible_play_hosts_all"]
+            for r in plain(hostvars[host]["ansible_facts"].get(FACT, []))
+        ]
         if not results:
-            raise BenchError("no host of this play has measured anything; run mrr_burst, mlrsearch or plrsearch first, or set report_run")
+            raise BenchError(
+                "no host of this play has measured anything; run mrr_burst, mlrsearch or plrsearch first,"
+                " or set report_run"
+            )
         taken = set()
         for result in results:  # Tasks that share a name are repeats, and must not overwrite one another.
             while result_path(Path(), result["identity"]) in taken:
@@ -52,7 +69,9 @@ class ActionModule(BenchAction):
         return results
 
     def _own_folder(self, results: list[Result]) -> Path:
-        folder = run_folder_of(Path(self.variables("benchmark_results_dir").get("benchmark_results_dir") or "results"), results)
+        folder = run_folder_of(
+            Path(self.variables("benchmark_results_dir").get("benchmark_results_dir") or "results"), results
+        )
         if not self.check_mode:
             open_run(folder)
         return folder

@@ -28,7 +28,7 @@ class CallbackModule(default.CallbackModule):
     CALLBACK_NAME = "dataplane.bench.progress"
 
     def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self._quiet = not self._display.verbosity
         self._showing = False
 

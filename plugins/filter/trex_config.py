@@ -62,7 +62,10 @@ def trex_config(setup: Any, facts: Any, ports: Any, cpus: Any = None) -> dict[st
 
 def _wire(facts: dict[str, Any], port: dict[str, Any]) -> dict[str, Any]:
     pci = pci_address(port["pci"], "trex_ports: pci") if port.get("pci") else None
-    wire = {"pci": pci, "interface": None if pci else interface_name(port.get("interface", ""), "trex_ports: interface")}
+    wire = {
+        "pci": pci,
+        "interface": None if pci else interface_name(port.get("interface", ""), "trex_ports: interface"),
+    }
     nic = find_nic(facts, wire)
     # A PCI port's own address is hidden once it is on vfio, and the configuration must not change with that.
     mac = mac_address(port["mac"], "trex_ports: mac") if port.get("mac") else made_up_mac(pci) if pci else nic["mac"]

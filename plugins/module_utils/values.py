@@ -97,7 +97,9 @@ def mac_address(value: object, what: str) -> str:
 def interface_name(value: object, what: str) -> str:
     name = str(value).strip()
     if not re.fullmatch(r"\w[\w.-]{0,14}", name, re.ASCII):
-        raise BenchError(f"{what} must be an interface name of up to 15 letters, digits, '.', '-' or '_', not '{value}'")
+        raise BenchError(
+            f"{what} must be an interface name of up to 15 letters, digits, '.', '-' or '_', not '{value}'"
+        )
     return name
 
 

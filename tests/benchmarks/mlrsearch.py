@@ -16,7 +16,12 @@ from tests.support.odd_devices import ODD_FAMILIES, any_device
 
 # Lost between trials against TRex, as tests/benchmarks/trex.py measures it, rounded against us.
 OUR_OVERHEAD_S, PEER_OVERHEAD_S = 0.03, 0.5
-ROWS = {"CSIT today": "csit", "CSIT today, from the previous result": "csit", "CSIT 19.01": "csit-1901", "RFC 2544": "rfc2544"}
+ROWS = {
+    "CSIT today": "csit",
+    "CSIT today, from the previous result": "csit",
+    "CSIT 19.01": "csit-1901",
+    "RFC 2544": "rfc2544",
+}
 RUNS = 3
 
 
@@ -65,7 +70,12 @@ def measure_family(job):
     if preset == "csit":
         sides["hinted"] = summarise("ours", preset, family, seeds, hinted=True)
     limits = [
-        searches.oracle_s(PRESETS[preset], [load for load, _ in truths(preset, family, seed)], any_device(family, seed).max_load_pps, OUR_OVERHEAD_S)
+        searches.oracle_s(
+            PRESETS[preset],
+            [load for load, _ in truths(preset, family, seed)],
+            any_device(family, seed).max_load_pps,
+            OUR_OVERHEAD_S,
+        )
         for seed in seeds
     ]
     return {**sides, "oracle_s": statistics.fmean(limits)}
@@ -80,22 +90,51 @@ def report(measured):
     for title, preset in ROWS.items():
         each = [measured[preset, family] for family in FAMILIES]
         side = "hinted" if "previous" in title else "ours"
-        times = [(side, OUR_OVERHEAD_S), ("peer", PEER_OVERHEAD_S), ("peer", OUR_OVERHEAD_S), ("binary", PEER_OVERHEAD_S)]
-        us, peer, lean_peer, binary = (statistics.fmean(m[name]["time_s"][overhead] for m in each) for name, overhead in times)
+        times = [
+            (side, OUR_OVERHEAD_S),
+            ("peer", PEER_OVERHEAD_S),
+            ("peer", OUR_OVERHEAD_S),
+            ("binary", PEER_OVERHEAD_S),
+        ]
+        us, peer, lean_peer, binary = (
+            statistics.fmean(m[name]["time_s"][overhead] for m in each) for name, overhead in times
+        )
         oracle = statistics.fmean(m["oracle_s"] for m in each)
-        rows.append([title, *(f"{s:.1f}" for s in (binary, peer, us, oracle)), f"{peer / us:.2f}x", f"{lean_peer / us:.2f}x"])
-    show("Mean testbed seconds for a search", ["Goals", "Binary", "Peer", "Ours", "Oracle", "Gain", "Gain at equal overhead"], rows)
+        rows.append(
+            [title, *(f"{s:.1f}" for s in (binary, peer, us, oracle)), f"{peer / us:.2f}x", f"{lean_peer / us:.2f}x"]
+        )
+    show(
+        "Mean testbed seconds for a search",
+        ["Goals", "Binary", "Peer", "Ours", "Oracle", "Gain", "Gain at equal overhead"],
+        rows,
+    )
     rows = []
     for (preset, family), m in measured.items():
         for side in ("ours", "hinted") if preset == "csit" else ("ours",):
             us, peer = m[side], m["peer"]
             plain = m["no early stop"]["time_s"][OUR_OVERHEAD_S] / peer["time_s"][OUR_OVERHEAD_S]
             times = [f"{s:.1f}" for s in (us["time_s"][OUR_OVERHEAD_S], peer["time_s"][PEER_OVERHEAD_S], m["oracle_s"])]
-            figures = [f"{plain:.2f}" if side == "ours" else "", percents(us["rms"], peer["rms"]), percents(us["spread"], peer["spread"])]
+            figures = [
+                f"{plain:.2f}" if side == "ours" else "",
+                percents(us["rms"], peer["rms"]),
+                percents(us["spread"], peer["spread"]),
+            ]
             rows.append([preset + " hinted" * (side == "hinted"), family, *times, *figures])
-    header = ["Goals", "Family", "Ours", "Peer", "Oracle", "No early stop / peer", "RMS error % ours/peer", "Spread % ours/peer"]
+    header = [
+        "Goals",
+        "Family",
+        "Ours",
+        "Peer",
+        "Oracle",
+        "No early stop / peer",
+        "RMS error % ours/peer",
+        "Spread % ours/peer",
+    ]
     show("By family; errors are for NDR, then PDR", header, sorted(rows, key=lambda row: row[0]))
-    print(f"Choosing a load took at most {1000 * max(m['ours']['cpu_s'] for m in measured.values()):.1f} ms, as the mean of a search.")
+    print(
+        f"Choosing a load took at most {1000 * max(m['ours']['cpu_s'] for m in measured.values()):.1f} ms,"
+        " as the mean of a search."
+    )
 
 
 def main():

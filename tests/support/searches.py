@@ -44,7 +44,10 @@ def peer(trial, goals, min_load, max_load):
     config.goals, config.max_load, config.min_load = theirs, max_load, min_load
     config.search_duration_max, config.warmup_duration = 1e6, 0.0
     results = MLRsearch.MultipleLossRatioSearch(config).search(Measurer(), debug=lambda _: None)
-    return {goal.name: float(results[their].conditional_throughput or min_load) for goal, their in zip(goals, theirs, strict=True)}
+    return {
+        goal.name: float(results[their].conditional_throughput or min_load)
+        for goal, their in zip(goals, theirs, strict=True)
+    }
 
 
 def binary(trial, goals, min_load, max_load):
@@ -58,7 +61,11 @@ def binary(trial, goals, min_load, max_load):
                 tally.add(result := trial(load, goal.final_trial_duration))
                 bounds.add(result)
             low = bounds.lower or min_load
-            load = min_load if not bounds.lower and bounds.is_narrow(low, bounds.upper) else (low + (bounds.upper or low)) / 2
+            load = (
+                min_load
+                if not bounds.lower and bounds.is_narrow(low, bounds.upper)
+                else (low + (bounds.upper or low)) / 2
+            )
         found[goal.name] = bounds.result().throughput_pps or min_load
     return found
 
@@ -66,7 +73,10 @@ def binary(trial, goals, min_load, max_load):
 def truth(device, goal):
     """Return the load at which half of all full trials pass, and the throughput there."""
     device.clock_s = 1000.0
-    trial, noisy = trials_on(device), device.knee_pps or device.stalls_per_s or device.jitter or type(device).__name__ != "Device"
+    trial, noisy = (
+        trials_on(device),
+        device.knee_pps or device.stalls_per_s or device.jitter or type(device).__name__ != "Device",
+    )
 
     def median_loss(load):
         losses = sorted(trial(load, goal.final_trial_duration).loss_ratio for _ in range(301 if noisy else 1))

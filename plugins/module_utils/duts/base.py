@@ -84,4 +84,7 @@ class Dut(ABC):
     def check_speeds(self, found_gbps: list[float]) -> None:
         for port, gbps in zip(self.startup["ports"], found_gbps):
             if 0 < gbps < port["gbps"]:
-                raise BenchError(f"{port['pci']} came up at {gbps:g} Gbps, not {port['gbps']:g}; check the cable, or set the port's gbps")
+                raise BenchError(
+                    f"{port['pci']} came up at {gbps:g} Gbps, not {port['gbps']:g}; check the cable,"
+                    " or set the port's gbps"
+                )

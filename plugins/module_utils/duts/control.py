@@ -27,7 +27,12 @@ class Control:
     def apply(self, spec: dict[str, Any], restart: bool) -> dict[str, Any]:
         dut, old = self._dut(spec), self._state.get("spec", {})
         build = self._state.get("build")
-        same_start = not restart and build and (old["kind"], old["startup"]) == (spec["kind"], spec["startup"]) and dut.is_alive()
+        same_start = (
+            not restart
+            and build
+            and (old["kind"], old["startup"]) == (spec["kind"], spec["startup"])
+            and dut.is_alive()
+        )
         same_config = same_start and old["config"] == spec["config"]
         if not same_config:
             restart = not (same_start and dut.reset())
@@ -53,9 +58,15 @@ class Control:
         try:
             if not dut.is_alive():
                 raise BenchError("it is gone")
-            ports = [{way: now[way] - then[way] for way in now} for now, then in zip(dut.port_counters(), self._state["ports"])]
+            ports = [
+                {way: now[way] - then[way] for way in now}
+                for now, then in zip(dut.port_counters(), self._state["ports"])
+            ]
             proofs, before = dut.spec["proofs"], iter(self._state["counted"])
-            values = [v - next(before) if p["at_least"] == "forwarded" else v for p, v in zip(proofs, dut.proof_values(proofs))]
+            values = [
+                v - next(before) if p["at_least"] == "forwarded" else v
+                for p, v in zip(proofs, dut.proof_values(proofs))
+            ]
             return {"ports": ports, "proof_values": values, **(dut.runtime() if under_load else {})}
         except BenchError as error:
             raise self._explained(dut, error) from None

@@ -44,10 +44,22 @@ class DpdkDut(Dut):
         startup = self.startup
         if startup["driver"] == "af_packet":
             eal = ["--no-huge", "-m", "512", "--no-pci"]
-            eal += [af_packet_device(i, str(name), startup["mtu"], startup["rx_queues"]) for i, name in enumerate(self._names)]
+            eal += [
+                af_packet_device(i, str(name), startup["mtu"], startup["rx_queues"])
+                for i, name in enumerate(self._names)
+            ]
         else:
             eal = ["--huge-unlink", *(f"--allow={port['pci']}" for port in startup["ports"])]
-        argv = [startup["program"], "--lcores", self._lcores(), "--file-prefix", self.folder.name, *eal, "--", *self.arguments(self._ids)]
+        argv = [
+            startup["program"],
+            "--lcores",
+            self._lcores(),
+            "--file-prefix",
+            self.folder.name,
+            *eal,
+            "--",
+            *self.arguments(self._ids),
+        ]
         self.daemon.start(["stdbuf", "-oL", *argv], lambda: self.ready_text in self.daemon.tail(500), 120)
         if not wait_until(lambda: all(self._ask("/ethdev/link_status", i)["status"] == "UP" for i in self._ids), 15):
             raise BenchError(f"a port has no link after 15 s. The log ends:\n{self.daemon.tail()}")
@@ -55,7 +67,9 @@ class DpdkDut(Dut):
         (self.folder / "argv").write_text(" ".join(argv))
 
     def _lcores(self) -> str:
-        return ",".join(f"{lcore}@{cpu}" for lcore, cpu in enumerate([self.startup["main_cpu"], *self.startup["workers"]]))
+        return ",".join(
+            f"{lcore}@{cpu}" for lcore, cpu in enumerate([self.startup["main_cpu"], *self.startup["workers"]])
+        )
 
     @contextmanager
     def _telemetry(self) -> Iterator[tuple[socket.socket, dict[str, Any]]]:
@@ -84,7 +98,11 @@ class DpdkDut(Dut):
 
     def _queue_frames(self) -> list[int] | None:
         """Some drivers, i40e among them, keep no counters for a queue."""
-        frames = [n for port in self._ids for n in self._ask("/ethdev/stats", port).get("q_ipackets", [])[: self.startup["rx_queues"]]]
+        frames = [
+            n
+            for port in self._ids
+            for n in self._ask("/ethdev/stats", port).get("q_ipackets", [])[: self.startup["rx_queues"]]
+        ]
         return frames if any(frames) else None
 
     def runtime(self) -> dict[str, Any]:

@@ -62,7 +62,9 @@ class LinuxDut(Dut):
                 self._steer_interrupts(side, port["pci"])
             else:
                 self._steer_virtual(side)
-        if not wait_until(lambda: all("LOWER_UP" in link["flags"] for link in self._links() if link["ifname"] in SIDES), 15):
+        if not wait_until(
+            lambda: all("LOWER_UP" in link["flags"] for link in self._links() if link["ifname"] in SIDES), 15
+        ):
             raise BenchError("a port's link did not come back in 15 s")
         self.reset()
 
@@ -74,7 +76,9 @@ class LinuxDut(Dut):
         workers = self.startup["workers"]
         for line in self._run("ethtool", "-l", side).splitlines()[::-1]:
             if line.startswith("Combined:"):
-                self.undo.later("ip", "netns", "exec", self._namespace, "ethtool", "-L", side, "combined", line.split()[1])
+                self.undo.later(
+                    "ip", "netns", "exec", self._namespace, "ethtool", "-L", side, "combined", line.split()[1]
+                )
                 self._run("ethtool", "-L", side, "combined", len(workers))
                 break
         irqs = sorted(int(path.name) for path in (PCI / address).glob("msi_irqs/*"))
@@ -98,7 +102,9 @@ class LinuxDut(Dut):
         return list(json.loads(run("ip", "-n", self._namespace, "-j", "-s", "link")))
 
     def reset(self) -> bool:
-        made = [link["ifname"] for link in self._links() if link["ifname"] not in (*SIDES, "lo") and "UP" in link["flags"]]
+        made = [
+            link["ifname"] for link in self._links() if link["ifname"] not in (*SIDES, "lo") and "UP" in link["flags"]
+        ]
         lines = [f"link delete dev {name}" for name in made]
         lines += [f"{what} dev {side}" for side in SIDES for what in ("address flush", "neigh flush nud permanent")]
         self._run("ip", "-batch", "-", stdin="\n".join(lines) + "\n")

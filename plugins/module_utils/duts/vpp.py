@@ -22,7 +22,10 @@ _CREATE = {
         "set interface name host-{name} {side}"
     ),
     "af_xdp": "create interface af_xdp host-if {name} name {side} num-rx-queues all",
-    "rdma": "create interface rdma host-if {name} name {side} num-rx-queues {rxq} rx-queue-size {ring} tx-queue-size {ring}{seg}",
+    "rdma": (
+        "create interface rdma host-if {name} name {side} num-rx-queues {rxq} rx-queue-size {ring}"
+        " tx-queue-size {ring}{seg}"
+    ),
 }
 _NODE = re.compile(r"^(\S+) +(?:active|polling|interrupt wa\w*|adaptive) +(\d+) +(\d+) +\d+ +(\S+) ", re.MULTILINE)
 _INPUT_NODES = ("dpdk-input", "af-packet-input", "af_xdp-input", "rdma-input", "side0-rx", "side1-rx")
@@ -63,7 +66,9 @@ class VppDut(Dut):
         """Frames that the NIC steers to a queue with no XDP socket would go to the kernel."""
         for name, port in zip(names, self.startup["ports"]):
             if port["pci"]:
-                self.undo.later("ethtool", "-L", name, "combined", re.findall(r"Combined:\s+(\d+)", run("ethtool", "-l", name))[-1])
+                self.undo.later(
+                    "ethtool", "-L", name, "combined", re.findall(r"Combined:\s+(\d+)", run("ethtool", "-l", name))[-1]
+                )
                 run("ethtool", "-L", name, "combined", self.startup["rx_queues"])
 
     def _interface_commands(self, names: list[str | None]) -> list[str]:
@@ -72,7 +77,11 @@ class VppDut(Dut):
         for side, name, port in zip(SIDES, names, startup["ports"]):
             if startup["driver"] in _CREATE:
                 seg = "" if startup["jumbo"] else " no-multi-seg"
-                commands += _CREATE[startup["driver"]].format(name=name, side=side, mac=port["mac"], seg=seg, **sizes).split("\n")
+                commands += (
+                    _CREATE[startup["driver"]]
+                    .format(name=name, side=side, mac=port["mac"], seg=seg, **sizes)
+                    .split("\n")
+                )
             elif side not in self.show("show interface"):
                 log = "\n".join(self.show("show log").splitlines()[-15:])
                 raise BenchError(f"VPP started without {port['pci']}. Its log ends:\n{log}\n{self.daemon.tail(5)}")
@@ -93,7 +102,9 @@ class VppDut(Dut):
 
     def port_counters(self) -> list[dict[str, int]]:
         shown = [self.show(f"show interface {side}") for side in SIDES]
-        return [{way: sum(map(int, re.findall(rf"{way} packets +(\d+)", text))) for way in ("rx", "tx")} for text in shown]
+        return [
+            {way: sum(map(int, re.findall(rf"{way} packets +(\d+)", text))) for way in ("rx", "tx")} for text in shown
+        ]
 
     def runtime(self) -> dict[str, Any]:
         self.show("clear runtime")
@@ -112,5 +123,9 @@ def parse_runtime(shown: str) -> dict[str, Any]:
         # Input nodes are also called when there is nothing to read.
         calls += sum(called for name, called, count, _ in nodes if count and name not in _INPUT_NODES)
         vectors += sum(count for name, _, count, _ in nodes if name not in _INPUT_NODES)
-    metrics = {"clocks_per_packet": clocks / sum(workers), "vectors_per_call": vectors / calls} if sum(workers) and calls else {}
+    metrics = (
+        {"clocks_per_packet": clocks / sum(workers), "vectors_per_call": vectors / calls}
+        if sum(workers) and calls
+        else {}
+    )
     return {"workers": workers, "metrics": metrics}

@@ -75,8 +75,10 @@ class BuiltinGenerator(Generator):
         # A TG that routes would send the returning frames on, out of the lab.
         if any(direction.version == 6 for direction in self._traffic.directions):
             ipv6 = Path("/proc/sys/net/ipv6/conf")
-            if ipv6.exists() and all((ipv6 / name).read_text() == value for name, value in
-                                     (("all/forwarding", "1\n"), (f"{port}/disable_ipv6", "0\n"))):
+            if ipv6.exists() and all(
+                (ipv6 / name).read_text() == value
+                for name, value in (("all/forwarding", "1\n"), (f"{port}/disable_ipv6", "0\n"))
+            ):
                 raise BenchError(f"this host would route the test frames on; set net.ipv6.conf.{port}.disable_ipv6=1")
         forwarding = Path(f"/proc/sys/net/ipv4/conf/{port}/forwarding")
         if forwarding.read_text() != "0\n":

@@ -55,7 +55,9 @@ class CommandGenerator(Generator):
             offered, forwarded = (integer(answer[key], key, low=-float("inf")) for key in ("offered", "forwarded"))
             actual_s = number(answer["duration_s"], "duration_s", low=1e-9)
         except (ValueError, KeyError, TypeError, BenchError):
-            raise self._error(f"answered {line[:200]!r}, not a JSON line with offered, forwarded and duration_s") from None
+            raise self._error(
+                f"answered {line[:200]!r}, not a JSON line with offered, forwarded and duration_s"
+            ) from None
         return Counts((offered,), (forwarded,), actual_s, self._tolerance_s)
 
     def _ask(self, question: str, duration_s: float, watch: Watch) -> str:
@@ -67,7 +69,9 @@ class CommandGenerator(Generator):
         while not answer.endswith(b"\n") and len(answer) < MAX_ANSWER_BYTES:
             watch()
             if time.monotonic() > deadline:
-                raise self._error(f"did not answer within {self._timeout_s:g} s of the trial's end; does it flush its output?")
+                raise self._error(
+                    f"did not answer within {self._timeout_s:g} s of the trial's end; does it flush its output?"
+                )
             if select.select([process.stdout], [], [], 0.2)[0]:
                 if not (chunk := process.stdout.read(65536)):
                     raise self._error("ended without an answer")

@@ -98,4 +98,6 @@ class Neighbour:
         self._send(to_mac, IPV6, header + addresses + message[:2] + checksum + message[4:])
 
     def _send(self, to_mac: int, ethertype: int, body: bytes) -> None:
-        self._socket.send((ethernet_header(to_mac, self._mac, self._direction.vlans, ethertype) + body).ljust(60, b"\0"))
+        self._socket.send(
+            (ethernet_header(to_mac, self._mac, self._direction.vlans, ethertype) + body).ljust(60, b"\0")
+        )

@@ -9,7 +9,11 @@ from .command import CommandGenerator
 from .traffic import parse_traffic
 from .trex import TrexGenerator
 
-GENERATORS: dict[str, type[Generator]] = {"builtin": BuiltinGenerator, "command": CommandGenerator, "trex": TrexGenerator}
+GENERATORS: dict[str, type[Generator]] = {
+    "builtin": BuiltinGenerator,
+    "command": CommandGenerator,
+    "trex": TrexGenerator,
+}
 
 
 def make_generator(value: object, traffic: object) -> Generator:

@@ -118,12 +118,16 @@ class Tap:
 
     def attach(self, program: Sequence[Instruction]) -> None:
         code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-        self.socket.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, struct.pack("HP", len(program), ctypes.addressof(code)))
+        self.socket.setsockopt(
+            socket.SOL_SOCKET, SO_ATTACH_FILTER, struct.pack("HP", len(program), ctypes.addressof(code))
+        )
 
     def expect(self, signature: bytes) -> None:
         """Count from zero the frames that end with these four bytes."""
         length, minus_four, to_index, load = (0x80, 0, 0, 0), (0x14, 0, 0, 4), (0x07, 0, 0, 0), (0x40, 0, 0, 0)
-        self.attach([length, minus_four, to_index, load, (0x15, 0, 1, int.from_bytes(signature, "big")), ACCEPT, REJECT])
+        self.attach(
+            [length, minus_four, to_index, load, (0x15, 0, 1, int.from_bytes(signature, "big")), ACCEPT, REJECT]
+        )
         self.count()
         self._seen = 0
 

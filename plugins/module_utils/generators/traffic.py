@@ -38,8 +38,8 @@ class Direction:
     src_mac: Span | None = None
     dst_mac: Span | None = None
     protocol: int = 61
-    src_port: Span = Span(1024)  # noqa: RUF009
-    dst_port: Span = Span(1024)  # noqa: RUF009
+    src_port: Span = Span(1024)
+    dst_port: Span = Span(1024)
     vlans: tuple[int, ...] = ()
     address: str | None = None  # The port's own, for ARP and neighbour discovery.
     gateway: str | None = None
@@ -85,7 +85,9 @@ def parse_traffic(value: object) -> Traffic:
     traffic = Traffic(frame, tuple(_direction(item, f"traffic.directions[{i}]") for i, item in enumerate(items)))
     needed = max(direction.header_bytes for direction in traffic.directions) + MIN_PAYLOAD_BYTES + FCS_BYTES
     if min(traffic.sizes) < needed:
-        raise BenchError(f"a frame of {min(traffic.sizes)} bytes cannot hold this traffic's headers, which need {needed}")
+        raise BenchError(
+            f"a frame of {min(traffic.sizes)} bytes cannot hold this traffic's headers, which need {needed}"
+        )
     if traffic.flows > MAX_FLOWS:
         raise BenchError(f"the traffic has {traffic.flows:,} flows in a direction; the limit is {MAX_FLOWS:,}")
     return traffic
@@ -118,7 +120,9 @@ def _direction(value: object, what: str) -> Direction:
         elif key == "vlans":
             values[key] = tuple(integer(tag, name, low=1, high=4094) for tag in listed(item))
         elif key == "protocol":
-            values[key] = integer(item, name, high=255) if str(item).isdigit() else {"udp": UDP}[choice(item, name, ["udp"])]
+            values[key] = (
+                integer(item, name, high=255) if str(item).isdigit() else {"udp": UDP}[choice(item, name, ["udp"])]
+            )
         else:
             ip(item, name)
             values[key] = str(item).strip()

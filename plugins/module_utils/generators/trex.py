@@ -38,14 +38,19 @@ class TrexGenerator(Generator):
         self._rpc_port = integer(spec.get("rpc_port", 4501), "generator.rpc_port", high=65535)
         self._publisher_port = integer(spec.get("publisher_port", 4500), "generator.publisher_port", high=65535)
         if any(direction.gateway and not direction.dst_mac for direction in self._traffic.directions):
-            raise BenchError("TRex neither asks nor answers ARP under load; give the gateway's MAC address, and the DUT static neighbours")
+            raise BenchError(
+                "TRex neither asks nor answers ARP under load; give the gateway's MAC address,"
+                " and the DUT static neighbours"
+            )
         self._frames: list[Frames] = []
         self._latency_ids: list[int] = []
 
     def open(self, cleanup: ExitStack) -> dict[str, Any]:
         self._api = api = _import_client(self.spec.get("dir"))
         with self._errors("cannot connect to TRex"):
-            self._client = client = api.STLClient(server="127.0.0.1", sync_port=self._rpc_port, async_port=self._publisher_port)
+            self._client = client = api.STLClient(
+                server="127.0.0.1", sync_port=self._rpc_port, async_port=self._publisher_port
+            )
             client.connect()
         cleanup.callback(self._disconnect)
         with self._errors("TRex's ports are owned by someone else, or missing"):
@@ -72,7 +77,8 @@ class TrexGenerator(Generator):
         for port in ports:
             if float(port["speed"]) < self._link_gbps:
                 raise BenchError(
-                    f"TRex port {port['index']} ({port['pci_addr']}) came up at {port['speed']:g} Gbps, not {self._link_gbps:g};"
+                    f"TRex port {port['index']} ({port['pci_addr']}) came up at {port['speed']:g} Gbps,"
+                    f" not {self._link_gbps:g};"
                     " check the cable, or set the port's gbps in the inventory"
                 )
         return ports
@@ -81,7 +87,9 @@ class TrexGenerator(Generator):
         """Return the ports that send."""
         if self._traffic.profile:
             load = self._api.STLProfile.load
-            streams = [load(self._traffic.profile, direction=i, port_id=port).get_streams() for i, port in enumerate(self._ids)]
+            streams = [
+                load(self._traffic.profile, direction=i, port_id=port).get_streams() for i, port in enumerate(self._ids)
+            ]
         else:
             for index, direction in enumerate(self._traffic.directions):
                 ends = direction.src_mac or macs[index], direction.dst_mac or macs[1 - index]
@@ -99,7 +107,9 @@ class TrexGenerator(Generator):
             noisy = [port for port, stats in self._read().items() if stats["ipackets"] != before[port]["ipackets"]]
             if not noisy:
                 return
-        raise BenchError(f"TRex port {noisy[0]} receives frames while nothing is sent, and they would hide loss; find their sender")
+        raise BenchError(
+            f"TRex port {noisy[0]} receives frames while nothing is sent, and they would hide loss; find their sender"
+        )
 
     def send(self, request: Request, watch: Watch) -> Counts:
         senders = self._senders[:1] if request.first_only else self._senders
@@ -128,7 +138,11 @@ class TrexGenerator(Generator):
             stats = self._read()
             offered, dropped = since("opackets", senders, stats), sum(since("ierrors", receivers, stats))
             latency = self._latency(len(senders)) if request.latency_pps else ()
-            spoiled = "pause frames slowed the generator; turn flow control off at both ends" if self._pauses() != pauses else None
+            spoiled = (
+                "pause frames slowed the generator; turn flow control off at both ends"
+                if self._pauses() != pauses
+                else None
+            )
         if latency:
             offered = [count - histogram.sent for count, histogram in zip(offered, latency)]
             forwarded = tuple(max(0, count - histogram.received) for count, histogram in zip(forwarded, latency))
@@ -141,7 +155,11 @@ class TrexGenerator(Generator):
             time.sleep(min(left_s, CHECK_EVERY_S))
             watch()
             in_flight = request.load_pps * request.late_wait_s
-            if request.max_lost is not None and left_s > 1.5 * CHECK_EVERY_S and missing() > request.max_lost + in_flight:
+            if (
+                request.max_lost is not None
+                and left_s > 1.5 * CHECK_EVERY_S
+                and missing() > request.max_lost + in_flight
+            ):
                 return time.monotonic() - started
         while self._client.is_traffic_active() and time.monotonic() < started + request.duration_s + self._tolerance_s:
             time.sleep(0.0005)
@@ -153,7 +171,9 @@ class TrexGenerator(Generator):
 
     def _pauses(self) -> int:
         ports = self._ids if self._counts_pauses else []
-        return sum(n for port in ports for name, n in self._client.get_xstats(port).items() if _PAUSE_COUNTER.fullmatch(name))
+        return sum(
+            n for port in ports for name, n in self._client.get_xstats(port).items() if _PAUSE_COUNTER.fullmatch(name)
+        )
 
     def _set_latency(self, pps: float) -> None:
         if pps and not self._frames:
@@ -187,7 +207,9 @@ class TrexGenerator(Generator):
         try:
             yield
         except self._api.STLError as error:
-            raise BenchError(f"{what}: " + " ".join(re.sub(r"\x1b\[[\d;]*m|\*\*\*", "", error.brief()).split())) from None
+            raise BenchError(
+                f"{what}: " + " ".join(re.sub(r"\x1b\[[\d;]*m|\*\*\*", "", error.brief()).split())
+            ) from None
 
 
 def _import_client(directory: str | None) -> Any:
@@ -197,4 +219,6 @@ def _import_client(directory: str | None) -> Any:
     try:
         return importlib.import_module("trex_stl_lib.api")
     except ImportError as error:
-        raise BenchError(f"cannot import TRex's client with {sys.executable}: {error}; check generator.dir, or run the role trex") from None
+        raise BenchError(
+            f"cannot import TRex's client with {sys.executable}: {error}; check generator.dir, or run the role trex"
+        ) from None

@@ -16,7 +16,9 @@ class Core:
 
 def whole_cores(threads: Iterable[dict[str, int]], among: Collection[int] | None = None) -> list[Core]:
     """List the cores, or those whose every thread is among these CPUs."""
-    groups = [list(group) for _, group in groupby(sorted(threads, key=lambda t: (t["core"], t["id"])), lambda t: t["core"])]
+    groups = [
+        list(group) for _, group in groupby(sorted(threads, key=lambda t: (t["core"], t["id"])), lambda t: t["core"])
+    ]
     cores = [Core(tuple(thread["id"] for thread in group), group[0]["socket"], group[0]["numa"]) for group in groups]
     return [core for core in cores if among is None or set(core.cpus) <= set(among)]
 

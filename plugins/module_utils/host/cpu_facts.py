@@ -16,7 +16,11 @@ def cpu_threads(root: Path) -> list[dict[str, int]]:
     """List the online CPUs. A core is named by its first thread, since `core_id` repeats."""
     base = root / "sys/devices/system"
     online = cpu_list(read(base / "cpu/online"), "online CPUs")
-    nodes = {cpu: int(node.name[4:]) for node in base.glob("node/node[0-9]*") for cpu in cpu_list(read(node / "cpulist"), "CPUs")}
+    nodes = {
+        cpu: int(node.name[4:])
+        for node in base.glob("node/node[0-9]*")
+        for cpu in cpu_list(read(node / "cpulist"), "CPUs")
+    }
     threads = []
     for cpu in online:
         topology = base / f"cpu/cpu{cpu}/topology"
@@ -42,14 +46,18 @@ def cpu_facts(root: Path) -> dict[str, Any]:
         "isolated": cpu_list(read(base / "isolated"), "isolated CPUs"),
         "turbo": no_turbo == "0" if no_turbo else boost == "1" if boost else None,
         "governor": read(last / "cpufreq/scaling_governor") or None,
-        "c_states": [read(state / "name") for state in sorted(last.glob("cpuidle/state*")) if read(state / "disable") != "1"],
+        "c_states": [
+            read(state / "name") for state in sorted(last.glob("cpuidle/state*")) if read(state / "disable") != "1"
+        ],
     }
 
 
 def numa_facts(root: Path) -> list[dict[str, Any]]:
     nodes = sorted((root / "sys/devices/system/node").glob("node[0-9]*"), key=lambda path: int(path.name[4:]))
     # A kernel built without NUMA keeps the same files elsewhere.
-    places = [(int(n.name[4:]), n / "meminfo", n) for n in nodes] or [(0, root / "proc/meminfo", root / "sys/kernel/mm")]
+    places = [(int(n.name[4:]), n / "meminfo", n) for n in nodes] or [
+        (0, root / "proc/meminfo", root / "sys/kernel/mm")
+    ]
     return [
         {
             "id": node,

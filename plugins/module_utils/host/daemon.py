@@ -46,7 +46,9 @@ class Daemon:
         """Say whether it ended without being stopped. One that is dying gets a moment to write its backtrace."""
         return self._record.exists() and wait_until(lambda: not self.pid, 0.5)
 
-    def start(self, argv: Sequence[object], ready: Callable[[], object], timeout_s: float, cwd: str | None = None) -> None:
+    def start(
+        self, argv: Sequence[object], ready: Callable[[], object], timeout_s: float, cwd: str | None = None
+    ) -> None:
         """Replace any earlier process of this name, and wait until the new one is ready."""
         self.stop()
         words = [str(word) for word in argv]

@@ -67,7 +67,9 @@ def _pci_facts(address: str) -> dict[str, Any]:
 
 
 def _interface_facts(name: str) -> dict[str, Any]:
-    driver, version, firmware = (text.split(b"\0")[0].decode() for text in struct.unpack_from("4x32s32s32s", _ethtool(name, GET_DRIVER_INFO)))
+    driver, version, firmware = (
+        text.split(b"\0")[0].decode() for text in struct.unpack_from("4x32s32s32s", _ethtool(name, GET_DRIVER_INFO))
+    )
     speed = int(read(NET / name / "speed") or -1)
     return {
         **({"driver": driver} if driver else {}),
@@ -100,7 +102,11 @@ def _addresses() -> dict[str, list[str]]:
 
 def _management(addresses: dict[str, list[str]]) -> set[str]:
     """Find the interfaces that carry a default route or either end of an open TCP connection."""
-    routes = [route for family in ("-4", "-6") for route in json.loads(run("ip", "-j", family, "route", "show", "default") or "[]")]
+    routes = [
+        route
+        for family in ("-4", "-6")
+        for route in json.loads(run("ip", "-j", family, "route", "show", "default") or "[]")
+    ]
     connections = [line.split()[2:4] for line in run("ss", "-Htn", "state", "established").splitlines()]
     own, peers = ({_host(ends[end]) for ends in connections} for end in (0, 1))
     for peer in sorted(peers)[:64]:

@@ -41,7 +41,9 @@ def check_vfio(address: str, nics: list[dict[str, Any]]) -> None:
         if nic["pci"] == address:
             refuse_if_needed_by_host(nic)
         elif group and nic.get("iommu_group") == group and nic["management"]:
-            raise BenchError(f"{address} shares IOMMU group {group} with {nic['pci']}, which carries the management connection")
+            raise BenchError(
+                f"{address} shares IOMMU group {group} with {nic['pci']}, which carries the management connection"
+            )
     if not group and read(Path("/sys/module/vfio/parameters/enable_unsafe_noiommu_mode")) != "Y":
         raise BenchError(f"{address} has no IOMMU group; enable the IOMMU in the firmware, run host_tuning, and reboot")
 

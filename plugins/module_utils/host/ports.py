@@ -65,7 +65,9 @@ def prepare_interface(undo: Undo, nic: dict[str, Any], mtu: int) -> None:
 def _exchange_labels(interfaces: dict[str, dict[str, Any]], token: str) -> dict[str, str]:
     """Send each port's label until every port whose peer does the same has heard one."""
     heard: dict[str, str] = {}
-    awaited = {port["label"] for name, port in interfaces.items() if port["peer_talks"] and read(NET / name / "carrier") == "1"}
+    awaited = {
+        port["label"] for name, port in interfaces.items() if port["peer_talks"] and read(NET / name / "carrier") == "1"
+    }
     with ExitStack() as cleanup:
         sockets = {}
         for name, port in interfaces.items():

@@ -32,7 +32,11 @@ _PRIVATE = f"""table inet {TABLE} {{
 class TrexServer:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._daemon, self._undo, self._started_with = Daemon(folder, "trex"), Undo(folder, "trex"), folder / "trex.json"
+        self._daemon, self._undo, self._started_with = (
+            Daemon(folder, "trex"),
+            Undo(folder, "trex"),
+            folder / "trex.json",
+        )
 
     def is_running(self, wanted: dict[str, Any] | None = None) -> bool:
         return bool(self._daemon.pid) and (wanted is None or json.loads(read(self._started_with, "{}")) == wanted)

@@ -33,7 +33,9 @@ class Undo:
         if not pci.is_bound(address, driver):
             if driver == pci.VFIO:
                 pci.check_vfio(address, nic_facts())
-            self._note("bind", address, pci.KERNEL if pci.is_bound(address, pci.KERNEL) else pci.driver_of(address) or "none")
+            self._note(
+                "bind", address, pci.KERNEL if pci.is_bound(address, pci.KERNEL) else pci.driver_of(address) or "none"
+            )
             pci.bind(address, driver)
         return pci.kernel_interface(address) if driver == pci.KERNEL else None
 

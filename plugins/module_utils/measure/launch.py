@@ -14,8 +14,8 @@ def launch(module: AnsibleModule, method: str) -> None:
     if not importlib.util.find_spec("numpy"):
         module.fail_json(msg=missing_required_lib("numpy") + " The role dataplane.bench.testbed installs it.")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its threads would spin beside the generator.
-    from .methods import SESSIONS  # noqa: PLC0415
-    from .worker import detach  # noqa: PLC0415
+    from .methods import SESSIONS
+    from .worker import detach
 
     try:
         session = SESSIONS[method](module.params)

@@ -82,7 +82,10 @@ class Meter:
             if not fault and not all(counts.forwarded):
                 self._confirm_alive()
             if not fault and trial.stopped_early and trial.offered - trial.forwarded <= (request.max_lost or 0):
-                fault, request = "it ended early, and settled counters did not confirm the loss", replace(request, max_lost=None)
+                fault, request = (
+                    "it ended early, and settled counters did not confirm the loss",
+                    replace(request, max_lost=None),
+                )
             if not fault and attempt == 1 and self._stumbled(trial):
                 fault = "the generator fell short of a load that it had reached"
             if not fault:
@@ -109,7 +112,10 @@ class Meter:
             return "a counter was negative, so it was reset or wrapped"
         for index, (offered, forwarded) in enumerate(zip(counts.offered, counts.forwarded)):
             if forwarded > offered:
-                return f"{forwarded:,} frames came back of {offered:,} sent{self._where(index)}; look for duplicates, LLDP or another sender"
+                return (
+                    f"{forwarded:,} frames came back of {offered:,} sent{self._where(index)};"
+                    " look for duplicates, LLDP or another sender"
+                )
         return counts.spoiled
 
     @contextmanager
@@ -132,7 +138,17 @@ def _account(request: Request, counts: Counts) -> Trial:
         owed_s = max(owed_s, request.duration_s)
     unsent = max(0, round(load * (owed_s - counts.tolerance_s)) - rounding - offered)
     forwarded = sum(counts.forwarded)
-    return Trial(load, request.duration_s, counts.actual_s, offered, forwarded, unsent, counts.tg_dropped, stopped, counts.latency)
+    return Trial(
+        load,
+        request.duration_s,
+        counts.actual_s,
+        offered,
+        forwarded,
+        unsent,
+        counts.tg_dropped,
+        stopped,
+        counts.latency,
+    )
 
 
 def trial_record(trial: Trial) -> dict[str, Any]:

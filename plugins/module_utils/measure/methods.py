@@ -11,7 +11,8 @@ from ..search.goal import PRESET_WAITS, PRESETS, parse_goals, preset_name
 from ..search.latency import measure_latency
 from ..search.mlrsearch import mlrsearch
 from ..search.mrr import mrr_burst
-from ..values import choice, integer, listed, mapping, number
+from ..search.plrsearch import plrsearch
+from ..values import choice, integer, listed, mapping, number, rate_text
 from .meter import Meter
 from .session import Session
 
@@ -52,12 +53,16 @@ class MlrSession(Session):
         self._timeout_s = number(params.get("timeout") or max(1200, 20 * longest_s), "timeout", "s")
         for goal in self.goals:
             if self._timeout_s < max(goal.final_trial_duration, goal.duration_sum * (1 - goal.exceed_ratio)):
-                raise BenchError(f"a timeout of {self._timeout_s:g} s is too short for any lower bound of goal '{goal.name}'")
+                raise BenchError(
+                    f"a timeout of {self._timeout_s:g} s is too short for any lower bound of goal '{goal.name}'"
+                )
         self._limits_latency = any(goal.latency_limit_us for goal in self.goals)
         self._latency = self._latency_options(params.get("latency"))
         if (self._limits_latency or self._latency) and not self.generator.measures_latency:
             raise BenchError(f"the {self.generator.spec['type']} generator does not measure latency")
-        self.parameters["goals"] = [{k: v for k, v in asdict(goal).items() if k != "expected_pps"} for goal in self.goals]
+        self.parameters["goals"] = [
+            {k: v for k, v in asdict(goal).items() if k != "expected_pps"} for goal in self.goals
+        ]
 
     def _latency_options(self, value: object) -> dict[str, Any] | None:
         if value is None:
@@ -79,7 +84,9 @@ class MlrSession(Session):
 
     def measure(self, meter: Meter) -> tuple[dict[str, Any], float]:
         meter.with_latency = self._limits_latency
-        goals = mlrsearch(meter.trial, self.goals, self.min_load, self.max_load, self._timeout_s, self.generator.stops_early)
+        goals = mlrsearch(
+            meter.trial, self.goals, self.min_load, self.max_load, self._timeout_s, self.generator.stops_early
+        )
         result: dict[str, Any] = {"goals": {name: asdict(goal) for name, goal in goals.items()}, "latency": []}
         options = self._latency
         if options and (base_pps := goals[options["goal"]].lower_pps):
@@ -92,4 +99,35 @@ class MlrSession(Session):
         return result, max(goal.lower_pps or self.min_load for goal in goals.values())
 
 
-SESSIONS: dict[str, Callable[[dict[str, Any]], Session]] = {"mrr": MrrSession, "ndrpdr": MlrSession}
+class SoakSession(Session):
+    method = "soak"
+
+    def __init__(self, params: dict[str, Any]) -> None:
+        super().__init__(params)
+        self._target = number(params["loss_ratio"], "loss_ratio", "ratio", low=1e-12, high=0.01)
+        self._duration_s = number(params["duration"], "duration", "s", low=10, high=30 * 86400)
+        self._precision = number(params.get("precision") or 0, "precision", "ratio", high=1)
+        self.parameters |= {"loss_ratio": self._target, "duration": self._duration_s, "precision": self._precision}
+
+    @property
+    def estimate_s(self) -> float:
+        return self._duration_s
+
+    def measure(self, meter: Meter) -> tuple[dict[str, Any], float]:
+        estimates = []
+        for estimate in plrsearch(meter.trial, self._target, self.min_load, self.max_load, self._duration_s):
+            estimates.append(asdict(estimate))
+            figure = f"{rate_text(estimate.critical_load_pps)} ± {rate_text(estimate.stdev_pps)}"
+            meter.follower.say(f"after {estimate.elapsed_s:.0f} s the critical load is {figure}")
+            precise = estimate.stdev_pps < self._precision * estimate.critical_load_pps
+            if precise and estimate.elapsed_s >= self._duration_s / 10:
+                break
+        final = {key: value for key, value in estimates[-1].items() if key != "elapsed_s"}
+        return {**final, "estimates": estimates}, max(self.min_load, estimate.critical_load_pps)
+
+
+SESSIONS: dict[str, Callable[[dict[str, Any]], Session]] = {
+    "mrr": MrrSession,
+    "ndrpdr": MlrSession,
+    "soak": SoakSession,
+}

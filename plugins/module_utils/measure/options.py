@@ -18,7 +18,11 @@ SHARED: Spec = {
     "turn_lock": {"type": "path"},
     "labels": {"type": "dict"},
 }
-MRR_BURST: Spec = {**SHARED, "trial_count": {"type": "raw", "default": 10}, "trial_duration": {"type": "raw", "default": 1}}
+MRR_BURST: Spec = {
+    **SHARED,
+    "trial_count": {"type": "raw", "default": 10},
+    "trial_duration": {"type": "raw", "default": 1},
+}
 MLRSEARCH: Spec = {
     **SHARED,
     "goals": {"type": "list", "elements": "dict"},
@@ -27,8 +31,14 @@ MLRSEARCH: Spec = {
     "timeout": {"type": "raw"},
     "latency": {"type": "dict"},
 }
+PLRSEARCH: Spec = {
+    **SHARED,
+    "loss_ratio": {"type": "raw", "default": 1e-7},
+    "duration": {"type": "raw", "default": 1800},
+    "precision": {"type": "raw"},
+}
 
-MODULES = {"mrr": ("mrr_burst", MRR_BURST), "ndrpdr": ("mlrsearch", MLRSEARCH)}
+MODULES = {"mrr": ("mrr_burst", MRR_BURST), "ndrpdr": ("mlrsearch", MLRSEARCH), "soak": ("plrsearch", PLRSEARCH)}
 """Each method's module and its options."""
 
 _FROM_THE_PLAN = ("generator", "traffic", "hold_s", "turn_lock", "labels")

@@ -30,7 +30,9 @@ class Session(ABC):
         self.generator = make_generator(params["generator"], params.get("traffic"))
         max_load = number(params["max_load_pps"], "max_load_pps", "pps", low=1)
         min_load = params.get("min_load_pps")
-        self.min_load, self.max_load = load_range(min(DEFAULT_MIN_LOAD_PPS, max_load) if min_load is None else min_load, max_load)
+        self.min_load, self.max_load = load_range(
+            min(DEFAULT_MIN_LOAD_PPS, max_load) if min_load is None else min_load, max_load
+        )
         seconds = {"late_wait_s": LATE_WAIT_S, "rest_s": 0.0, "warmup_s": 1.0, "hold_s": 0.0, **(waits or {})}
         seconds |= {key: number(params[key], key, "s", high=600) for key in seconds if params.get(key) is not None}
         self._hold_s = seconds.pop("hold_s")

@@ -31,7 +31,28 @@ FLAT = SOFTNESS > 0.03
 MODELS = np.arange(len(SOFTNESS))
 SURPRISE = 0.004  # Any trial may come out either way.
 SAMPLES = 128
-TUNE = dict(q=0.2, restart=1.0, err=10.0, worth=0.5, tail=1.5, sur=0.004, coll=0.03, hs=1.0, e0=0.3, q0=0.2, flat=1.0, w0=1.0, screen=1.0, sharp=3.0, bel=0.006, gap=0)
+TUNE = dict(
+    q=0.2,
+    restart=1.0,
+    err=10.0,
+    worth=0.5,
+    tail=1.5,
+    sur=0.004,
+    coll=0.03,
+    hs=1.0,
+    e0=0.3,
+    q0=0.2,
+    flat=1.0,
+    w0=1.0,
+    screen=1.0,
+    sharp=3.0,
+    bel=0.006,
+    heavy=0.006,
+    cliff=0.05,
+    pat=2,
+    pat0=8,
+    gap=0,
+)
 
 
 class Ladder:
@@ -90,13 +111,21 @@ class Belief:
         self._full_s = goal.final_trial_duration
         # Thresholds lie between rungs. The first and last stand for all that is beyond the ladder.
         self._thresholds = np.arange(ladder.top + 2) - 0.5
-        self._log_weight = np.log(np.tile(np.r_[TUNE["sharp"], MODEL_PRIOR[1:]] * np.where(FLAT, TUNE["flat"] * (0.1 if goal.loss_ratio else 1), 1), (len(self._thresholds), 1))).astype(np.float32)
+        self._log_weight = np.log(
+            np.tile(
+                np.r_[TUNE["sharp"], MODEL_PRIOR[1:]]
+                * np.where(FLAT, TUNE["flat"] * (0.1 if goal.loss_ratio else 1), 1),
+                (len(self._thresholds), 1),
+            )
+        ).astype(np.float32)
         self._prior = np.zeros_like(self._log_weight)
         self._prior[-1] = 1.0
         self._expected: Floats | float = 0.02 / len(self._thresholds)
         if goal.expected_pps:
             self._prior[-1] = 0.0
-            self._expected = self._expected + self._around(goal.expected_pps * math.exp(ladder.step / 2), 0.0, TUNE["hs"] * 0.3 * SOFTNESS)
+            self._expected = self._expected + self._around(
+                goal.expected_pps * math.exp(ladder.step / 2), 0.0, TUNE["hs"] * 0.3 * SOFTNESS
+            )
         self._capacity = math.inf
         self.passed: dict[float, int] = {}  # The highest rung that passed, by duration.
         self.trusted_above_s = 0.0
@@ -106,10 +135,10 @@ class Belief:
         goal = self._goal
         overloaded = trial.forwarded > 0 and trial.loss_ratio > goal.relative_width / 2
         if overloaded:
-            self._capacity = self._ladder.rung(trial.forwarding_pps / (1 - goal.loss_ratio)) - 0.5
-            belied_s = [s for s, rung in self.passed.items() if (rung - self._capacity) * self._ladder.step > TUNE["bel"]]
-            if belied_s:  # Rare stalls cannot explain heavy loss at a load that has passed.
-                self._log_weight += FLAT * np.float32(-7)
+            forwarded = self._ladder.rung(trial.forwarding_pps / (1 - goal.loss_ratio)) - 0.5
+            self._capacity = forwarded if math.isinf(self._capacity) else max(self._capacity, forwarded)
+            belied_s = [s for s, rung in self.passed.items() if (rung - forwarded) * self._ladder.step > TUNE["bel"]]
+            belied_s *= trial.loss_ratio > TUNE["heavy"]
             if belied_s and max(belied_s) < trial.duration_s and max(belied_s) > self.trusted_above_s:
                 # A buffer carried those trials, so what they suggested is forgotten.
                 self.trusted_above_s = max(belied_s)
@@ -141,12 +170,20 @@ class Belief:
         by_model = np.cumsum(weight[rows], axis=1)
         golden = (np.arange(SAMPLES) * 0.618034 + 0.3) % 1
         models = (by_model < golden[:, None] * by_model[:, -1:]).sum(axis=1)
-        return Sample(np.minimum(self._thresholds[rows], np.where(FLAT[models], self._capacity, np.inf)), models, self._ladder.step, self._full_s, self._capacity)
+        return Sample(
+            np.minimum(self._thresholds[rows], np.where(FLAT[models], self._capacity, np.inf)),
+            models,
+            self._ladder.step,
+            self._full_s,
+            self._capacity,
+        )
 
     def _around(self, load: float, below: Floats | float, spread: Floats) -> NDArray[np.float32]:
         """Return a prior for each kind, with tails so heavy that a wrong hint costs only a few trials."""
         ladder = self._ladder
-        centre = np.clip(ladder.top + (math.log(load / ladder.load(ladder.top)) - below) / ladder.step, 0, ladder.top + 0.5)
+        centre = np.clip(
+            ladder.top + (math.log(load / ladder.load(ladder.top)) - below) / ladder.step, 0, ladder.top + 0.5
+        )
         distance = np.abs(self._thresholds[:, None].astype(np.float32) - np.float32(centre))
         density = (distance + (0.2 + spread / ladder.step).astype(np.float32)) ** np.float32(-TUNE["tail"])
         return density / (np.ones(len(density), np.float32) @ density)
@@ -161,4 +198,8 @@ class Belief:
         start = top - self._ladder.rung(load)
         likelihood = self._tables[seconds, passed][start : start + top + 2]
         # A device whose loss rises slowly still has a capacity, above which a failure is no news.
-        self._log_weight += likelihood * ~FLAT if not passed and self._ladder.rung(load) > self._capacity else likelihood
+        self._log_weight += (
+            np.where(FLAT, np.float32(-TUNE["cliff"]), likelihood)
+            if not passed and self._ladder.rung(load) > self._capacity
+            else likelihood
+        )

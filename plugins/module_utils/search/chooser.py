@@ -24,11 +24,18 @@ class Chooser:
         full_s = goal.final_trial_duration
         self._durations = [PROBE_S * 3**i for i in range(12) if PROBE_S * 3**i < full_s / 3] + [full_s]
         self._probed: set[tuple[int, float]] = set()
+        self._creep = 0  # How often in a row one bound has moved: up if positive, else down.
         self._pair_s = max(goal.duration_sum, full_s)
 
     def add(self, trial: Trial) -> None:
+        before = self.bounds.lower, self.bounds.upper
         self.bounds.add(trial)
         self._belief.add(trial)
+        if trial.duration_s >= self._goal.final_trial_duration or self._goal.exceed_ratio:
+            if self.bounds.lower != before[0]:
+                self._creep = max(self._creep, 0) + 1
+            if self.bounds.upper != before[1]:
+                self._creep = min(self._creep, 0) - 1
 
     def choose(self) -> tuple[float, float]:
         ladder, bounds = self._ladder, self.bounds
@@ -44,12 +51,20 @@ class Chooser:
         best = int(cost.mean(axis=1).argmin())
 
         # What knowing the device would be worth: its own best bracket would succeed this often.
-        own = 0.25 + 0.75 * np.tanh(self._span * ladder.step / SOFTNESS[devices.model] * (1 if self._goal.exceed_ratio else TUNE["e0"]))
+        own = 0.25 + 0.75 * np.tanh(
+            self._span * ladder.step / SOFTNESS[devices.model] * (1 if self._goal.exceed_ratio else TUNE["e0"])
+        )
         regret_s = self._pair_s * (own - lower_ok[best] * upper_ok[best]).mean()
         middle = int(np.clip(np.median(devices.threshold) + 0.25, max(floor + 1, 0), min(ceiling - 1, ladder.top)))
-        probes = [(rung, seconds) for seconds in self._durations[:-1] for rung in {middle, min(middle + self._span, ceiling - 1, ladder.top)}]
+        probes = [
+            (rung, seconds)
+            for seconds in self._durations[:-1]
+            for rung in {middle, min(middle + self._span, ceiling - 1, ladder.top)}
+        ]
         probes = [probe for probe in probes if probe not in self._probed and probe[1] > self._belief.trusted_above_s]
-        probes = [(rung, seconds) for rung, seconds in probes if rung > self._belief.passed.get(seconds, -9) + TUNE["gap"]]
+        probes = [
+            (rung, seconds) for rung, seconds in probes if rung > self._belief.passed.get(seconds, -9) + TUNE["gap"]
+        ]
         gains = [self._information(devices, rung, seconds) / (seconds + OVERHEAD_S) for rung, seconds in probes]
         if probes and TUNE["worth" if self._goal.exceed_ratio else "w0"] * regret_s * max(gains) > 1:
             rung, seconds = probes[int(np.argmax(gains))]
@@ -70,11 +85,20 @@ class Chooser:
         q = TUNE["q" if self._goal.exceed_ratio else "q0"]
         first, last = np.floor(np.quantile(devices.threshold, [0.5 - q, 0.5 + q])).astype(int)
         # Stay near the middle of the belief, even where finishing elsewhere would be quicker.
+        # Whatever the belief says, a bound that keeps creeping must take ever longer strides.
+        excess = abs(self._creep) - int(TUNE["pat" if self._goal.exceed_ratio else "pat0"])
+        stride = min(span * 3 ** min(excess + 1, 12), (ceiling - floor) // 2) if excess >= 0 else 0
+        if stride and self._creep > 0:
+            first, last = max(first, floor + stride), max(last, floor + stride)
+        elif stride:
+            first, last = min(first, ceiling - stride), min(last, ceiling - stride)
         first, last = (int(np.clip(rung, floor, max(floor, ceiling - span))) for rung in (first - span + 1, last))
         starts = {*np.linspace(first, last, 9).round().astype(int).tolist(), *tried, *(rung - span for rung in tried)}
         starts = {start for start in starts if first <= start <= last}
         pairs = {(low, min(low + span, ceiling, top)) for low in starts if low < top}
-        pairs |= {(low, high) for low in tried for high in tried if first <= low < last + span and 0 < high - low <= span}
+        pairs |= {
+            (low, high) for low in tried for high in tried if first <= low < last + span and 0 < high - low <= span
+        }
         if last >= top - span + 1 and ceiling > top:
             pairs.add((top, top + 1))
         lowers, uppers = np.array(sorted({(-1, 0) if low < 0 else (low, high) for low, high in pairs})).T
@@ -95,7 +119,9 @@ class Chooser:
         expected = devices.hazard(rungs, full_s)
         fails = failure_chance(expected)
         trials = np.minimum(passes / (1 - fails), failures / fails)
-        margin = ((passes + failures - 1) * fails - failures + 0.5) / np.sqrt((passes + failures - 1) * fails * (1 - fails))
+        margin = ((passes + failures - 1) * fails - failures + 0.5) / np.sqrt(
+            (passes + failures - 1) * fails * (1 - fails)
+        )
         becomes_upper = np.where(passes + failures == 2, fails, 0.5 + 0.5 * np.tanh(0.85 * margin))
         seconds = trials * full_s
         if self._goal.exceed_ratio == 0 and (self._stops or not lower):
@@ -118,7 +144,9 @@ class Chooser:
             return full_s
         tried_s = tallies[rung].good_short_s if rung in tallies else 0.0
         saved_s = {
-            seconds: TUNE["screen"] * full_s * failure_chance(devices.hazard(np.array([rung]), seconds)).mean() - seconds - OVERHEAD_S
+            seconds: TUNE["screen"] * full_s * failure_chance(devices.hazard(np.array([rung]), seconds)).mean()
+            - seconds
+            - OVERHEAD_S
             for seconds in self._durations[:-1]
             if seconds > max(tried_s, self._belief.trusted_above_s)
         }
@@ -127,7 +155,9 @@ class Chooser:
     def _failing_duration(self, devices: Sample, rung: int, tally: Tally) -> float:
         """Return the shortest trial that would complete an upper bound, if it is likely enough to fail."""
         full_s = self._goal.final_trial_duration
-        offset_s = max(0.0, tally.good_short_s * self._goal.exceed_ratio / (1 - self._goal.exceed_ratio) - tally.bad_short_s)
+        offset_s = max(
+            0.0, tally.good_short_s * self._goal.exceed_ratio / (1 - self._goal.exceed_ratio) - tally.bad_short_s
+        )
         needed_s = max(self._missing_s(tally)[1] + offset_s + 0.01, tally.good_short_s)
         for seconds in sorted(min(full_s, max(needed_s, seconds)) for seconds in self._durations):
             length = seconds / full_s

@@ -62,7 +62,9 @@ def dut_sides(test: Test, path: Path, index: int, macs: dict[Port, str]) -> list
     for side, (port, end) in enumerate(zip(path.hops[index].ports, ends, strict=True)):
         link = index + side
         faces_tg = link in (0, len(path.hops))
-        address, peer = (end.gateway, end.address) if faces_tg else (_link_address(version, link, h) for h in (2 - side, 1 + side))
+        address, peer = (
+            (end.gateway, end.address) if faces_tg else (_link_address(version, link, h) for h in (2 - side, 1 + side))
+        )
         peer_mac = macs[path.ports[2 * link + side]]
         addresses = {"address": str(address), "peer": str(peer.ip), "prefix": str(end.prefix), "first": str(end.first)}
         sides.append({"name": f"side{side}", "mac": macs[port], "peer_mac": peer_mac, **addresses})

@@ -77,7 +77,12 @@ def load_catalogue(extra: Sequence[Path] = ()) -> Catalogue:
 
 
 def _files(folders: list[Path], pattern: str) -> list[Path]:
-    return [path for folder in folders for path in sorted(folder.glob(f"{pattern}.*")) if path.suffix.lower() in (".yml", ".yaml")]
+    return [
+        path
+        for folder in folders
+        for path in sorted(folder.glob(f"{pattern}.*"))
+        if path.suffix.lower() in (".yml", ".yaml")
+    ]
 
 
 def _read(path: Path) -> Any:
@@ -89,7 +94,11 @@ def _read(path: Path) -> Any:
 
 def _entries(path: Path) -> list[dict[str, Any]]:
     content = _read(path)
-    return [mapping(entry, f"an entry of {path}") for entry in (content if isinstance(content, list) else [content]) if entry]
+    return [
+        mapping(entry, f"an entry of {path}")
+        for entry in (content if isinstance(content, list) else [content])
+        if entry
+    ]
 
 
 def _block(path: Path) -> Block:
@@ -99,20 +108,32 @@ def _block(path: Path) -> Block:
         duts.add("external")
     overhead = integer(spec.get("overhead_bytes", 0), f"{path}: overhead_bytes")
     parameters = mapping(spec.get("parameters"), f"{path}: parameters")
-    return Block(path.parent.name, path.parent, parameters, flag(spec.get("routed", False), f"{path}: routed"), overhead, frozenset(duts))
+    return Block(
+        path.parent.name,
+        path.parent,
+        parameters,
+        flag(spec.get("routed", False), f"{path}: routed"),
+        overhead,
+        frozenset(duts),
+    )
 
 
 def _expand(path: Path, family: dict[str, Any], blocks: dict[str, Block]) -> Iterator[Test]:
     """Yield a test for each combination of axis values. A value's own keys are laid over the family's."""
     where = f"{path}: {family.get('name', 'a family with no name')}"
     mapping(family, where, ("name", "axes", "tags", "traffic", "blocks", "duts"))
-    axes = {axis: _labels(options, f"{where}: axes.{axis}") for axis, options in mapping(family.get("axes"), f"{where}: axes").items()}
+    axes = {
+        axis: _labels(options, f"{where}: axes.{axis}")
+        for axis, options in mapping(family.get("axes"), f"{where}: axes").items()
+    }
     if math.prod(map(len, axes.values())) > MAX_TESTS_IN_A_FAMILY:
         raise BenchError(f"{where} expands to over {MAX_TESTS_IN_A_FAMILY} tests")
     for labels in itertools.product(*axes.values()):
         spec, name = family, str(family.get("name", ""))
         for (axis, options), label in zip(axes.items(), labels, strict=True):
-            spec = merged(spec, mapping(options[label], f"{where}: axes.{axis}.{label}", ("tags", "traffic", "blocks", "duts")))
+            spec = merged(
+                spec, mapping(options[label], f"{where}: axes.{axis}.{label}", ("tags", "traffic", "blocks", "duts"))
+            )
             name = name.replace(f"{{{axis}}}", label)
         if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,149}", name.lower()):
             raise BenchError(f"{where}: name must be letters, digits, '.', '-', '_' and the names of axes in braces")
@@ -120,7 +141,10 @@ def _expand(path: Path, family: dict[str, Any], blocks: dict[str, Block]) -> Ite
             name.lower(),
             frozenset(str(tag).lower() for tag in listed(spec.get("tags"))),
             _shape(spec.get("traffic"), f"{where}: traffic"),
-            tuple(_use(blocks, block, given, where) for block, given in _labels(spec.get("blocks"), f"{where}: blocks").items()),
+            tuple(
+                _use(blocks, block, given, where)
+                for block, given in _labels(spec.get("blocks"), f"{where}: blocks").items()
+            ),
             tuple(str(dut).lower() for dut in listed(spec.get("duts"))),
         )
 
@@ -154,13 +178,21 @@ def _use(blocks: dict[str, Block], name: str, given: dict[str, Any], where: str)
         if isinstance(default, list):
             parameters[key] = choice(value, what, default)
         else:
-            parameters[key] = flag(value, what) if isinstance(default, bool) else integer(value, what) if isinstance(default, int) else value
+            parameters[key] = (
+                flag(value, what)
+                if isinstance(default, bool)
+                else integer(value, what)
+                if isinstance(default, int)
+                else value
+            )
     return blocks[name], {key: value[0] if isinstance(value, list) else value for key, value in parameters.items()}
 
 
 def _shape(value: object, what: str) -> TrafficShape:
     spec = mapping(value, what, TrafficShape.__dataclass_fields__)
-    counts = {key: integer(spec.get(key, 1), f"{what}.{key}", low=1, high=MAX_FLOWS) for key in ("sources", "destinations")}
+    counts = {
+        key: integer(spec.get(key, 1), f"{what}.{key}", low=1, high=MAX_FLOWS) for key in ("sources", "destinations")
+    }
     ports = integer(spec.get("ports", 1), f"{what}.ports", low=1, high=60000)
     return TrafficShape(
         ip=int(choice(spec.get("ip", 4), f"{what}.ip", ("4", "6"))),

@@ -29,11 +29,16 @@ def check_untouched(plan: Plan, node: Node, facts: Facts) -> None:
         nic = nic_of(facts, port)
         try:
             # The builtin generator leaves a port's addresses alone.
-            refuse_if_needed_by_host({**nic, "in_use": nic["in_use"] and (node.role, plan.generator) != ("tg", "builtin")})
+            refuse_if_needed_by_host(
+                {**nic, "in_use": nic["in_use"] and (node.role, plan.generator) != ("tg", "builtin")}
+            )
         except BenchError as error:
             raise BenchError(f"{port}: {error}") from None
         if 0 < nic.get("pcie_width", 0) < nic["pcie_max_width"]:
-            raise BenchError(f"{port}: {port.pci} runs on {nic['pcie_width']} of its {nic['pcie_max_width']} PCIe lanes; move it to a wider slot")
+            raise BenchError(
+                f"{port}: {port.pci} runs on {nic['pcie_width']} of its {nic['pcie_max_width']} PCIe lanes;"
+                " move it to a wider slot"
+            )
         if problem := nic.get("missing"):
             raise BenchError(f"{port}: {problem}")
 
@@ -52,9 +57,14 @@ def check_claimed(plan: Plan, node: Node, facts: Facts, heard: dict[str, str]) -
             raise BenchError(f"{port} ({nic['interface']}) has no link; check the cable to {plan.testbed.peer(port)}")
         expected = min(end.limits.link_gbps for end in plan.testbed.links[port.link])
         if nic["speed_mbps"] and nic["speed_mbps"] < expected * 1000:
-            raise BenchError(f"{port} came up at {nic['speed_mbps'] / 1000:g} Gbps, not {expected:g}; check the cable, or set the port's gbps")
+            raise BenchError(
+                f"{port} came up at {nic['speed_mbps'] / 1000:g} Gbps, not {expected:g}; check the cable,"
+                " or set the port's gbps"
+            )
         if nic["flow_control"]:
-            raise BenchError(f"{port} ({nic['interface']}) will not turn flow control off, and pause frames would hide loss")
+            raise BenchError(
+                f"{port} ({nic['interface']}) will not turn flow control off, and pause frames would hide loss"
+            )
         if nic["mtu"] < plan.mtu:
             raise BenchError(f"{port} has an MTU of {nic['mtu']}, and the largest frame needs {plan.mtu}")
 
@@ -63,4 +73,7 @@ def check_hugepages(host: str, facts: Facts, numa: int, needed_mb: float, user: 
     pools = next(node["hugepages"] for node in facts["numa"] if node["id"] == numa)
     free_mb = sum(page_mb(size) * pool["free"] for size, pool in pools.items())
     if free_mb < needed_mb:
-        raise BenchError(f"{host}: {user} needs {needed_mb:,.0f} MB of hugepages on NUMA node {numa}, and {free_mb:,.0f} MB are free; run provision.yml")
+        raise BenchError(
+            f"{host}: {user} needs {needed_mb:,.0f} MB of hugepages on NUMA node {numa},"
+            f" and {free_mb:,.0f} MB are free; run provision.yml"
+        )

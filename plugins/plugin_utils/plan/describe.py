@@ -10,11 +10,15 @@ def describe(plan: Plan, in_full: bool) -> str:
     total_s = sum(case.estimate_s for case in plan.cases)
     duts = ", ".join(dict.fromkeys(case.dut for case in plan.cases))
     count = f"{len(plan.cases)} test{'s' * (len(plan.cases) != 1)}"
-    lines = [f"{plan.testbed.name}: {count} on {duts} with the {plan.generator} generator, about {duration_text(total_s)}"]
+    lines = [
+        f"{plan.testbed.name}: {count} on {duts} with the {plan.generator} generator, about {duration_text(total_s)}"
+    ]
     if in_full:
         width = max(len(case.name) for case in plan.cases)
         for case in plan.cases:
-            lines.append(f"  {case.name:{width}}  {case.dut} {case.path.nic} {case.driver}  {duration_text(case.estimate_s)}")
+            lines.append(
+                f"  {case.name:{width}}  {case.dut} {case.path.nic} {case.driver}  {duration_text(case.estimate_s)}"
+            )
     for reason, names in plan.left_out.items():
         shown = list(names) if in_full else list(names)[:3]
         more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""

@@ -84,7 +84,9 @@ def made_up_mac(port: object) -> str:
     return "02:" + hashlib.sha256(str(port).encode()).digest()[:5].hex(":")
 
 
-def _generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> tuple[dict[str, Any], dict[str, Any] | None, list[int]]:
+def _generator(
+    plan: Plan, case: Case, host: Host, macs: dict[Port, str]
+) -> tuple[dict[str, Any], dict[str, Any] | None, list[int]]:
     """Return the `generator` option, how to start TRex if that is the one, and the CPUs that it takes."""
     options, ports = {**plan.testbed.generator_options, "type": plan.generator}, case.path.tg_ports
     if plan.generator == "command":
@@ -98,18 +100,32 @@ def _generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> tup
     server, layout = trex_server(setup, host.facts, wires, host.cpus, plan.mtu)
     if ports[0].pci:
         check_hugepages(plan.testbed.tg.name, host.facts, layout["numa"], layout["memory_mb"], "TRex")
-    link_gbps = min(port.limits.link_gbps for port in (*case.path.ports[:2], *case.path.ports[-2:])) if ports[0].pci else 0
+    link_gbps = (
+        min(port.limits.link_gbps for port in (*case.path.ports[:2], *case.path.ports[-2:])) if ports[0].pci else 0
+    )
     # In low-end mode TRex shares its core with its own control thread, and slips by a few milliseconds.
-    options = {"dir": setup["dir"], "link_gbps": link_gbps, **({"tolerance_s": 0.01} if layout["low_end"] else {}), **options}
+    options = {
+        "dir": setup["dir"],
+        "link_gbps": link_gbps,
+        **({"tolerance_s": 0.01} if layout["low_end"] else {}),
+        **options,
+    }
     return options, {**server, "run_dir": plan.testbed.tg.run_dir}, layout["cpus"]
 
 
-def trex_server(setup: dict[str, Any], facts: Facts, ports: list[dict[str, Any]], cpus: list[int], mtu: int) -> tuple[dict[str, Any], dict[str, Any]]:
+def trex_server(
+    setup: dict[str, Any], facts: Facts, ports: list[dict[str, Any]], cpus: list[int], mtu: int
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the arguments of the module `trex_server`, and the layout behind them."""
     layout = place_trex(facts, ports, cpus, int(setup["cores"]))
     layout["memory_mb"] = int(setup["memory_mb"] or (512 if layout["low_end"] else 4096))
     config = render_role_template("trex", "trex_cfg.yaml.j2", {**layout, "ports": ports, "mtu": mtu})
-    return {"dir": setup["dir"], "config": config, "pci": [p["pci"] for p in ports if p.get("pci")], "arguments": setup["arguments"]}, layout
+    return {
+        "dir": setup["dir"],
+        "config": config,
+        "pci": [p["pci"] for p in ports if p.get("pci")],
+        "arguments": setup["arguments"],
+    }, layout
 
 
 def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, macs: dict[Port, str]) -> dict[str, Any]:
@@ -119,7 +135,13 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
     startup: dict[str, Any] = {
         "driver": case.driver,
         "ports": [
-            {"pci": port.pci, "interface": port.interface, "mac": side["mac"], "peer_mac": side["peer_mac"], "gbps": _link_gbps(plan, port)}
+            {
+                "pci": port.pci,
+                "interface": port.interface,
+                "mac": side["mac"],
+                "peer_mac": side["peer_mac"],
+                "gbps": _link_gbps(plan, port),
+            }
             for port, side in zip(hop.ports, sides, strict=True)
         ],
         "workers": placement.workers,
@@ -153,4 +175,9 @@ def _memory(startup: dict[str, Any], tables_mb: int) -> dict[str, Any]:
     heap_mb = 512 * (1 + (tables_mb + 255) // 512)
     # Counters are kept for each thread.
     stats_mb = 64 + heap_mb // 16 * (len(startup["workers"]) + 1)
-    return {"buffers": buffers, "heap_mb": heap_mb, "stats_mb": stats_mb, "hugepages_mb": buffers * 2.5 / 1024 + 64 + heap_mb * ("prefix" in startup)}
+    return {
+        "buffers": buffers,
+        "heap_mb": heap_mb,
+        "stats_mb": stats_mb,
+        "hugepages_mb": buffers * 2.5 / 1024 + 64 + heap_mb * ("prefix" in startup),
+    }

@@ -17,7 +17,21 @@ Variables = Callable[[str, str], dict[str, Any]]
 """Given a host and a prefix, return its variables that start with the prefix."""
 
 VARIABLES = ("role", "ports", "name", "cpus", "embedded", "dut", "generator", "generator_options", "build")
-_PORT_KEYS = ("pci", "interface", "nic", "link", "mac", "gbps", "mpps", "vf", "address", "gateway", "gateway_mac", "vlan", "prefixes")
+_PORT_KEYS = (
+    "pci",
+    "interface",
+    "nic",
+    "link",
+    "mac",
+    "gbps",
+    "mpps",
+    "vf",
+    "address",
+    "gateway",
+    "gateway_mac",
+    "vlan",
+    "prefixes",
+)
 Interface = ipaddress.IPv4Interface | ipaddress.IPv6Interface
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
@@ -88,7 +102,9 @@ class Testbed:
 
         def virtual(node: Node) -> Node:
             ports = tuple(
-                replace(port, pci=None, interface=f"port{i}" if port.pci else port.interface, mac=None, limits=NICS["veth"])
+                replace(
+                    port, pci=None, interface=f"port{i}" if port.pci else port.interface, mac=None, limits=NICS["veth"]
+                )
                 for i, port in enumerate(node.ports)
             )
             return replace(node, ports=ports, cpus=node.cpus if self.embedded else ())
@@ -96,7 +112,9 @@ class Testbed:
         made = replace(self, tg=virtual(self.tg), duts=tuple(map(virtual, self.duts)), embedded=True)
         if self.embedded:
             return made
-        return replace(made, name=f"{self.name}-rehearsal", rehearsal=True, dut="linux", generator="builtin", generator_options={})
+        return replace(
+            made, name=f"{self.name}-rehearsal", rehearsal=True, dut="linux", generator="builtin", generator_options={}
+        )
 
 
 def find_testbeds(groups: Mapping[str, list[str]], variables: Variables) -> dict[str, list[str]]:
@@ -105,10 +123,16 @@ def find_testbeds(groups: Mapping[str, list[str]], variables: Variables) -> dict
     for host, each in found.items():
         if "testbed_ports" in each and "testbed_role" not in each:
             raise BenchError(f"{host} has testbed_ports but no testbed_role; set it to tg or dut")
-    roles = {h: values.choice(v["testbed_role"], f"testbed_role of {h}", ("tg", "dut")) for h, v in found.items() if "testbed_role" in v}
+    roles = {
+        h: values.choice(v["testbed_role"], f"testbed_role of {h}", ("tg", "dut"))
+        for h, v in found.items()
+        if "testbed_role" in v
+    }
     testbeds = {}
     for tg in (host for host, role in roles.items() if role == "tg"):
-        members = {name: [h for h in hosts if h in roles] for name, hosts in groups.items() if name not in ("all", "ungrouped")}
+        members = {
+            name: [h for h in hosts if h in roles] for name, hosts in groups.items() if name not in ("all", "ungrouped")
+        }
         own = {name: hosts for name, hosts in members.items() if [h for h in hosts if roles[h] == "tg"] == [tg]}
         if "testbed_name" in found[tg]:
             own = {name: hosts for name, hosts in own.items() if name == str(found[tg]["testbed_name"])}
@@ -116,13 +140,18 @@ def find_testbeds(groups: Mapping[str, list[str]], variables: Variables) -> dict
         if not largest:
             raise BenchError(f"{tg} is in no testbed; put it and its DUTs in a group that has no other TG")
         if len(largest) > 1:
-            raise BenchError(f"{tg} could belong to {' or '.join(largest)}; set testbed_name, or give a shared machine two names")
+            raise BenchError(
+                f"{tg} could belong to {' or '.join(largest)}; set testbed_name, or give a shared machine two names"
+            )
         testbeds[largest[0]] = [tg, *(host for host in own[largest[0]] if host != tg)]
     return testbeds
 
 
 def parse_testbed(name: str, hosts: list[str], variables: Variables) -> Testbed:
-    found = [values.mapping(variables(h, "testbed_"), f"the variables of {h}", [f"testbed_{v}" for v in VARIABLES]) for h in hosts]
+    found = [
+        values.mapping(variables(h, "testbed_"), f"the variables of {h}", [f"testbed_{v}" for v in VARIABLES])
+        for h in hosts
+    ]
     nodes = [_node(host, each) for host, each in zip(hosts, found, strict=True)]
     merged = {key: value for each in reversed(found) for key, value in each.items()}
     embedded = values.flag(merged.get("testbed_embedded", False), "testbed_embedded")
@@ -140,7 +169,9 @@ def parse_testbed(name: str, hosts: list[str], variables: Variables) -> Testbed:
             loose = [other for other, its in testbed.links.items() if len(its) == 1 and other != link]
             raise BenchError(f"{name}: link '{link}' has only one end, at {ends[0]}{suggestion(link, loose)}")
         if len(ends) > 2:
-            raise BenchError(f"{name}: link '{link}' has {len(ends)} ends ({', '.join(map(str, ends))}); a cable has two")
+            raise BenchError(
+                f"{name}: link '{link}' has {len(ends)} ends ({', '.join(map(str, ends))}); a cable has two"
+            )
     return testbed
 
 
@@ -154,7 +185,9 @@ def _node(host: str, found: dict[str, Any]) -> Node:
         if devices.count(device) > 1:
             raise BenchError(f"{host}: two ports are both {device}")
     cpus = values.cpu_list(found.get("testbed_cpus"), f"{host}: testbed_cpus")
-    return Node(host, str(found["testbed_role"]).strip().lower(), ports, tuple(cpus), str(found.get("testbed_build", "unknown")))
+    return Node(
+        host, str(found["testbed_role"]).strip().lower(), ports, tuple(cpus), str(found.get("testbed_build", "unknown"))
+    )
 
 
 def _port(host: str, name: str, value: object) -> Port:

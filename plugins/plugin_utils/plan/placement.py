@@ -37,14 +37,21 @@ def usable_cores(facts: Facts, allowed: Collection[int], numa: int | None, taken
 def place_dut(host: str, facts: Facts, usable: Sequence[Core], count: int, taken: Collection[int] = ()) -> Placement:
     if len(usable) < count:
         cpus = list_text(cpus_of(usable)) or "none"
-        raise BenchError(f"{host}: {count} cores were asked for, and it has {len(usable)} for workers on its NIC's NUMA node (CPUs: {cpus})")
+        raise BenchError(
+            f"{host}: {count} cores were asked for,"
+            f" and it has {len(usable)} for workers on its NIC's NUMA node (CPUs: {cpus})"
+        )
     workers, numa = cpus_of(usable[:count]), usable[0].numa
     others = [thread for thread in facts["cpu"]["threads"] if thread["id"] not in workers] or facts["cpu"]["threads"]
-    main = min(others, key=lambda t: (t["id"] in facts["cpu"]["isolated"], t["id"] in taken, t["numa"] != numa, t["id"]))
+    main = min(
+        others, key=lambda t: (t["id"] in facts["cpu"]["isolated"], t["id"] in taken, t["numa"] != numa, t["id"])
+    )
     return Placement(workers, main["id"], numa)
 
 
-def place_trex(facts: Facts, ports: Sequence[dict[str, Any]], allowed: Collection[int], most_cores: int) -> dict[str, Any]:
+def place_trex(
+    facts: Facts, ports: Sequence[dict[str, Any]], allowed: Collection[int], most_cores: int
+) -> dict[str, Any]:
     """Return what `trex_cfg.yaml` needs: one thread on each of its cores, beside the first port."""
     nics = [find_nic(facts, port) for port in ports]
     usable = usable_cores(facts, allowed, nics[0].get("numa"))

@@ -75,18 +75,28 @@ class Plan:
 def make_plan(testbed: Testbed, settings: Settings) -> Plan:
     if testbed.embedded or settings.rehearse:
         testbed = testbed.in_namespaces()
-    plan = Plan(testbed, settings.generator or choice(testbed.generator, "testbed_generator", GENERATORS), settings.hints)
+    plan = Plan(
+        testbed, settings.generator or choice(testbed.generator, "testbed_generator", GENERATORS), settings.hints
+    )
     cases: dict[tuple[object, ...], Case] = {}
     for part in settings.parts:
         duts = part.duts or [choice(dut, "testbed_dut", KINDS) for dut in listed(testbed.dut)]
-        if len(cases) + len(part.tests) * len(duts) * len(part.methods) * len(part.cores) * len(part.frames or [0]) > MAX_CASES:
+        if (
+            len(cases) + len(part.tests) * len(duts) * len(part.methods) * len(part.cores) * len(part.frames or [0])
+            > MAX_CASES
+        ):
             raise BenchError(f"the plan has over {MAX_CASES:,} tests; select fewer")
         for case in _cases(plan, part, duts):
             cases.setdefault((case.name, case.dut, case.driver, case.path.nic), case)
     # What needs a restart changes least often: the kind of DUT, its ports, its cores, then its buffers.
-    order = {key: index for index, key in enumerate(dict.fromkeys((c.dut, c.path.nic, c.driver) for c in cases.values()))}
+    order = {
+        key: index for index, key in enumerate(dict.fromkeys((c.dut, c.path.nic, c.driver) for c in cases.values()))
+    }
     tests = {name: index for index, name in enumerate(dict.fromkeys(case.test.name for case in cases.values()))}
-    plan.cases = sorted(cases.values(), key=lambda c: (order[c.dut, c.path.nic, c.driver], c.cores, c.largest_frame > 1518, tests[c.test.name]))
+    plan.cases = sorted(
+        cases.values(),
+        key=lambda c: (order[c.dut, c.path.nic, c.driver], c.cores, c.largest_frame > 1518, tests[c.test.name]),
+    )
     if not plan.cases:
         reasons = "; ".join(f"{next(iter(names))}: {reason}" for reason, names in list(plan.left_out.items())[:3])
         raise BenchError(f"{testbed.name} can run none of the selected tests. {reasons}")
@@ -105,7 +115,9 @@ def _cases(plan: Plan, part: Part, duts: list[str]) -> list[Case]:
         dut = "loop" if test.duts == ("loop",) else asked
         if part.from_job and not _is_for(test, dut):  # A job serves every DUT, so this is no news.
             continue
-        for (path, driver), frame in itertools.product(ways[dut], part.frames or ["64" if test.traffic.ip == 4 else "78"]):
+        for (path, driver), frame in itertools.product(
+            ways[dut], part.frames or ["64" if test.traffic.ip == 4 else "78"]
+        ):
             if reason := _obstacle(plan, test, dut, path, frame):
                 plan.left_out[reason][test.name] = None
                 continue
@@ -113,8 +125,12 @@ def _cases(plan: Plan, part: Part, duts: list[str]) -> list[Case]:
                 options, estimate_s = methods[method, frame == "imix" or bool(test.traffic.profile)]
                 cases.append(Case(test, dut, driver, path, frame, cores, method, options, part.verdict, estimate_s))
         if not ways[dut]:
-            cables = "a cable from the TG to itself" if dut == "loop" else f"a ring of cables on ports that {dut} can drive"
-            plan.left_out[f"it needs {cables}" + "".join(f" with {each}" for each in part.nics + part.drivers)][test.name] = None
+            cables = (
+                "a cable from the TG to itself" if dut == "loop" else f"a ring of cables on ports that {dut} can drive"
+            )
+            plan.left_out[f"it needs {cables}" + "".join(f" with {each}" for each in part.nics + part.drivers)][
+                test.name
+            ] = None
     return cases
 
 
@@ -126,9 +142,15 @@ def _method(plan: Plan, method: str, given: dict[str, Any], mixed_sizes: bool) -
         if wanted is not False and GENERATORS[plan.generator].measures_latency and not mixed_sizes:
             options["latency"] = {} if wanted is True else wanted
     defaults = {name: spec["default"] for name, spec in MODULES[method][1].items() if "default" in spec}
-    generator = {**({} if plan.generator == "command" else {"ports": [0, 1]}), **plan.testbed.generator_options, "type": plan.generator}
+    generator = {
+        **({} if plan.generator == "command" else {"ports": [0, 1]}),
+        **plan.testbed.generator_options,
+        "type": plan.generator,
+    }
     traffic = {"directions": {"src_ip": "198.18.0.1", "dst_ip": "198.19.0.1"}}
-    session = SESSIONS[method]({**defaults, "max_load_pps": 1e11, **options, "generator": generator, "traffic": traffic})
+    session = SESSIONS[method](
+        {**defaults, "max_load_pps": 1e11, **options, "generator": generator, "traffic": traffic}
+    )
     return options, session.estimate_s + OVERHEAD_S
 
 
@@ -140,13 +162,13 @@ def _ways(plan: Plan, part: Part, dut: str) -> list[tuple[Path, str]]:
     models = {port.nic for node in plan.testbed.nodes for port in node.ports}
     nics = [choice(nic, f"NIC of {plan.testbed.name}", models) for nic in part.nics]
     wanted = [[driver] for driver in part.drivers if len(kind.drivers) > 1] or [list(kind.drivers)]
-    ways = []
-    for nic, drivers in itertools.product(nics or [None], wanted):
+    ways: list[tuple[Path, str]] = []
+    for nic, drivers in itertools.product(nics or [""], wanted):
         fitting = (
             (path, driver)
             for path in paths
             for driver in drivers
-            if nic in (None, path.nic) and driver in kind.drivers and all(suits(port, driver) for port in path.dut_ports)
+            if nic in ("", path.nic) and driver in kind.drivers and all(suits(port, driver) for port in path.dut_ports)
         )
         ways += itertools.islice(fitting, 1)
     return ways
@@ -164,7 +186,12 @@ def _obstacle(plan: Plan, test: Test, dut: str, path: Path, frame: str) -> str |
             return f"the DUT {dut} lacks the block '{block.name}'"
     if test.traffic.profile and plan.generator != "trex":
         return "a traffic profile needs the trex generator"
-    if dut == "external" and test.routed and plan.generator == "trex" and not all(port.gateway_mac for port in path.tg_ports):
+    if (
+        dut == "external"
+        and test.routed
+        and plan.generator == "trex"
+        and not all(port.gateway_mac for port in path.tg_ports)
+    ):
         return "TRex does not resolve a gateway; set gateway_mac on the TG's ports"
     try:
         parse_traffic(traffic_for(test, path, frame, dict.fromkeys(path.ports, "02:00:00:00:00:00"), dut == "external"))

@@ -41,7 +41,7 @@ def by_tags(tests: Sequence[Test], expression: str, known: Collection[str]) -> l
     def holds(node: ast.expr, tags: frozenset[str]) -> bool:
         match node:
             case ast.BoolOp(op=op, values=parts):
-                return (all if isinstance(op, ast.And) else any)([holds(part, tags) for part in parts])  # noqa: C419
+                return (all if isinstance(op, ast.And) else any)([holds(part, tags) for part in parts])
             case ast.UnaryOp(op=ast.Not(), operand=part):
                 return not holds(part, tags)
             case ast.Call(func=ast.Name(), args=[ast.Constant(value=tag)]):

@@ -47,7 +47,9 @@ def given(variables: dict[str, Any]) -> dict[str, Any]:
     for name in variables:
         if name.removeprefix("benchmark_") not in VARIABLES:
             raise unknown("variable", name, [f"benchmark_{each}" for each in VARIABLES])
-    return {name.removeprefix("benchmark_"): value for name, value in variables.items() if value not in (None, "", [], {})}
+    return {
+        name.removeprefix("benchmark_"): value for name, value in variables.items() if value not in (None, "", [], {})
+    }
 
 
 def parse_settings(variables: dict[str, Any]) -> Settings:
@@ -89,9 +91,16 @@ def _part(catalogue: Catalogue, entry: dict[str, Any], spec: dict[str, Any]) -> 
         tests,
         [values.choice(item, "method", MODULES) for item in each("methods")] or ["mrr", "ndrpdr"],
         [values.frame_size(item, "benchmark_frames") for item in each("frames")],
-        [values.integer(str(item).lower().removesuffix("c"), "benchmark_cores", low=1, high=256) for item in each("cores")] or [1],
+        [
+            values.integer(str(item).lower().removesuffix("c"), "benchmark_cores", low=1, high=256)
+            for item in each("cores")
+        ]
+        or [1],
         [values.choice(item, "DUT", KINDS) for item in each("dut")],
-        [values.choice(str(item).lower().replace("vfio_pci", "vfio-pci"), "driver", DRIVERS) for item in each("driver")],
+        [
+            values.choice(str(item).lower().replace("vfio_pci", "vfio-pci"), "driver", DRIVERS)
+            for item in each("driver")
+        ],
         [nic_name(item) for item in each("nic")],
         options,
         values.flag(entry.get("verdict", False), "verdict"),
@@ -101,7 +110,9 @@ def _part(catalogue: Catalogue, entry: dict[str, Any], spec: dict[str, Any]) -> 
 
 def _options(source: dict[str, Any]) -> dict[str, dict[str, Any]]:
     by_method = values.mapping(source.get("options"), "benchmark_options", MODULES)
-    options = {method: values.mapping(by_method.get(method), f"the options of {method}", TUNABLE[method]) for method in MODULES}
+    options = {
+        method: values.mapping(by_method.get(method), f"the options of {method}", TUNABLE[method]) for method in MODULES
+    }
     if "preset" in source:
         options["ndrpdr"]["preset"] = source["preset"]
     return options

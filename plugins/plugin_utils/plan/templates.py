@@ -18,7 +18,7 @@ from ...module_utils.values import integer, listed, mapping
 from .addresses import UNUSED
 from .catalogue import ROOT, Test
 
-_ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)  # noqa: S701
+_ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
 _ENVIRONMENT.globals.update(seq=seq, af_packet_device=af_packet_device, list_text=list_text)
 _ENVIRONMENT.globals["offset"] = lambda address, steps: ipaddress.ip_address(address) + steps
 
@@ -37,7 +37,13 @@ def render_role_template(role: str, name: str, context: dict[str, Any]) -> str:
 def render_blocks(test: Test, dut: str, sides: list[dict[str, Any]], first: bool) -> dict[str, Any]:
     """Join what a test's blocks ask of one DUT: `config` by section, `proofs`, `plugins`, `stanzas` and `memory_mb`."""
     joined: dict[str, Any] = {"config": {}, "proofs": [], "plugins": [], "stanzas": {}, "memory_mb": 0}
-    shared = {"sides": sides, "traffic": test.traffic, "unused": UNUSED[test.traffic.ip], "first_dut": first, "routed": test.routed}
+    shared = {
+        "sides": sides,
+        "traffic": test.traffic,
+        "unused": UNUSED[test.traffic.ip],
+        "first_dut": first,
+        "routed": test.routed,
+    }
     for block, parameters in test.blocks:
         path = block.folder / f"{dut}.j2"
         try:
@@ -62,4 +68,8 @@ def _proof(value: object, what: str) -> dict[str, Any]:
         re.compile(proof["match"])
     except re.error as error:
         raise BenchError(f"{what}: match: {error}") from None
-    return proof if proof["at_least"] == "forwarded" else {**proof, "at_least": integer(proof["at_least"], f"{what}: at_least")}
+    return (
+        proof
+        if proof["at_least"] == "forwarded"
+        else {**proof, "at_least": integer(proof["at_least"], f"{what}: at_least")}
+    )

@@ -14,7 +14,19 @@ from ..results.result import Result, status_of
 from .table import headline
 
 _IDENTITY = ("testbed", "dut", "nic", "driver", "test", "frame", "cores", "method")
-COLUMNS = (*_IDENTITY, "metric", "value", "stdev", "unit", "status", "labels", "build", "repeat", "rehearsal", "message")
+COLUMNS = (
+    *_IDENTITY,
+    "metric",
+    "value",
+    "stdev",
+    "unit",
+    "status",
+    "labels",
+    "build",
+    "repeat",
+    "rehearsal",
+    "message",
+)
 
 
 def as_csv(results: Sequence[Result]) -> str:
@@ -25,7 +37,11 @@ def as_csv(results: Sequence[Result]) -> str:
     for result in results:
         shared = {**result["identity"], "rehearsal": str(result["rehearsal"]).lower(), "message": result["message"]}
         rows = [
-            {**metric, "metric": metric["name"], "labels": " ".join(f"{key}={value}" for key, value in metric["labels"].items())}
+            {
+                **metric,
+                "metric": metric["name"],
+                "labels": " ".join(f"{key}={value}" for key, value in metric["labels"].items()),
+            }
             | {"status": "missing" if metric["value"] is None and not metric["limit"] else status_of(metric["limit"])}
             for metric in result["metrics"]
         ]
@@ -46,7 +62,19 @@ def duration_s(result: Result) -> float:
 def title(result: Result) -> str:
     identity = result["identity"]
     frame = f"{identity['frame']}B" if identity["frame"].isdigit() else identity["frame"].upper()
-    name = "-".join(filter(None, (identity["nic"], identity["driver"].removeprefix("none"), frame, identity["cores"], identity["test"], identity["method"])))
+    name = "-".join(
+        filter(
+            None,
+            (
+                identity["nic"],
+                identity["driver"].removeprefix("none"),
+                frame,
+                identity["cores"],
+                identity["test"],
+                identity["method"],
+            ),
+        )
+    )
     return name + (f" #{identity['repeat']}" if identity["repeat"] > 1 else "")
 
 
@@ -57,14 +85,22 @@ def as_junit(results: Sequence[Result]) -> str:
     root = ElementTree.Element("testsuites")
     for testbed, members in suites.items():
         failures = sum(result["status"] == "failed" for result in members)
-        suite = ElementTree.SubElement(root, "testsuite", name=testbed, tests=str(len(members)), failures=str(failures), errors="0")
+        suite = ElementTree.SubElement(
+            root, "testsuite", name=testbed, tests=str(len(members)), failures=str(failures), errors="0"
+        )
         for result in members:
             classname = ".".join(filter(None, (testbed, result["identity"]["dut"])))
-            case = ElementTree.SubElement(suite, "testcase", classname=classname, name=title(result), time=f"{duration_s(result):.1f}")
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=classname, name=title(result), time=f"{duration_s(result):.1f}"
+            )
             if result["status"] == "failed":
-                ElementTree.SubElement(case, "failure", message=result["message"].partition("\n")[0]).text = result["message"]
+                ElementTree.SubElement(case, "failure", message=result["message"].partition("\n")[0]).text = result[
+                    "message"
+                ]
             else:
                 ElementTree.SubElement(case, "system-out").text = headline(result)
     ElementTree.indent(root)
     # A crash log may hold control characters, which XML forbids.
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", ElementTree.tostring(root, "unicode", xml_declaration=True)) + "\n"
+    return (
+        re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", ElementTree.tostring(root, "unicode", xml_declaration=True)) + "\n"
+    )

@@ -26,7 +26,9 @@ def render(results: Sequence[Result], skipped: Sequence[str], heading: str) -> d
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    pages.filters.update(title_of=title, headline=headline, rate=rate_text, duration_s=duration_s, markdown=_markdown, pretty=_pretty)
+    pages.filters.update(
+        title_of=title, headline=headline, rate=rate_text, duration_s=duration_s, markdown=_markdown, pretty=_pretty
+    )
     context = {
         "heading": heading,
         "results": results,
@@ -47,19 +49,33 @@ def _method(result: Result) -> str:
     if method == "ndrpdr":
         how = "MLRsearch, conditional throughput. " + " ".join(map(_goal, given["goals"]))
     elif method == "mrr":
-        how = f"MRR: the mean receive rate of {given['trial_count']} trials of {given['trial_duration']:g} s at the maximum load."
+        how = (
+            f"MRR: the mean receive rate of {given['trial_count']} trials of {given['trial_duration']:g} s at"
+            " the maximum load."
+        )
     else:
-        how = f"Soak (PLRsearch): the load with a long-run loss ratio of {given['loss_ratio']:g}, from up to {given['duration']:g} s of trials."
-    waits = f"Late frames count for {given['late_wait_s']:g} s after a trial, and the DUT then rests {given['rest_s']:g} s."
+        how = (
+            f"Soak (PLRsearch): the load with a long-run loss ratio of {given['loss_ratio']:g},"
+            f" from up to {given['duration']:g} s of trials."
+        )
+    waits = (
+        f"Late frames count for {given['late_wait_s']:g} s after a trial, and the DUT then rests {given['rest_s']:g} s."
+    )
     limit = f" The lab limits the DUT to {rate_text(given['limit_pps'])}." if "limit_pps" in given else ""
     return f"{how} {waits} Generator: {result['generator']['type']}.{limit}"
 
 
 def _goal(goal: dict[str, Any]) -> str:
-    latency = f", p{goal['latency_percentile']:g} latency within {goal['latency_limit_us']:g} us" if goal["latency_limit_us"] else ""
+    latency = (
+        f", p{goal['latency_percentile']:g} latency within {goal['latency_limit_us']:g} us"
+        if goal["latency_limit_us"]
+        else ""
+    )
     return (
-        f"{goal['name'].upper()}: loss ratio {goal['loss_ratio']:g}{latency}, exceed ratio {goal['exceed_ratio']:g}, final trials of"
-        f" {goal['final_trial_duration']:g} s, duration sum {goal['duration_sum']:g} s, relative width {goal['relative_width']:g}."
+        f"{goal['name'].upper()}: loss ratio {goal['loss_ratio']:g}{latency},"
+        f" exceed ratio {goal['exceed_ratio']:g}, final trials of"
+        f" {goal['final_trial_duration']:g} s, duration sum {goal['duration_sum']:g} s,"
+        f" relative width {goal['relative_width']:g}."
     )
 
 

@@ -59,7 +59,11 @@ class BenchAction(ActionBase):
 
     def variables(self, prefix: str) -> dict[str, Any]:
         """Return this task's variables that start with a prefix."""
-        return {name: plain(self._templar.template(self.task_vars[name])) for name in self.task_vars if name.startswith(prefix)}
+        return {
+            name: plain(self._templar.template(self.task_vars[name]))
+            for name in self.task_vars
+            if name.startswith(prefix)
+        }
 
     def host_variables(self, host: str, prefix: str) -> dict[str, Any]:
         found = self.task_vars["hostvars"][host]
@@ -83,7 +87,9 @@ class BenchAction(ActionBase):
         if result.get("failed"):
             message = f"{result.get('msg')} {result.get('module_stderr', '')[-500:]}".strip()
             raise BenchError(message if message.startswith(where) else f"{where}: {message}")
-        return dict(plain({key: value for key, value in result.items() if not key.startswith("_") and key != "invocation"}))
+        return dict(
+            plain({key: value for key, value in result.items() if not key.startswith("_") and key != "invocation"})
+        )
 
     @property
     def tg_python(self) -> str | None:
@@ -96,7 +102,10 @@ class BenchAction(ActionBase):
         folder, offset, answered = shlex.quote(worker), 0, time.monotonic()
         while True:
             try:
-                command = f"cd {folder} && touch heartbeat && {{ flock -w {POLL_S} journal true; echo $?; tail -c +{offset + 1} journal; }}"
+                command = (
+                    f"cd {folder} && touch heartbeat &&"
+                    f" {{ flock -w {POLL_S} journal true; echo $?; tail -c +{offset + 1} journal; }}"
+                )
                 reply = self._low_level_execute_command(command)
             except AnsibleConnectionFailure as error:
                 if time.monotonic() - answered > PATIENCE_S / 2:
@@ -105,7 +114,9 @@ class BenchAction(ActionBase):
                 continue
             answered = time.monotonic()
             if reply["rc"]:
-                raise BenchError(f"{self.host}: the measurement is gone; did the host restart? {reply['stderr'].strip()}")
+                raise BenchError(
+                    f"{self.host}: the measurement is gone; did the host restart? {reply['stderr'].strip()}"
+                )
             busy, *lines, _ = reply["stdout"].replace("\r", "").lstrip().split("\n")
             offset += sum(len(line) + 1 for line in lines)
             entries = [json.loads(line) for line in lines]
@@ -113,7 +124,9 @@ class BenchAction(ActionBase):
             if entries and "result" in entries[-1]:
                 return dict(entries[-1]["result"])
             if busy == "0":
-                raise BenchError(f"{self.host}: the measurement ended without a result; was it killed, or is the disk full?")
+                raise BenchError(
+                    f"{self.host}: the measurement ended without a result; was it killed, or is the disk full?"
+                )
 
     def _show_progress(self, label: str, lines: Sequence[str]) -> None:
         for line in lines if Display().verbosity else lines[-1:]:

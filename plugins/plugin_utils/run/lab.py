@@ -60,7 +60,7 @@ class Lab:
         return _enter(self.state["nodes"][node]["pid"])
 
     def build(self, testbed: Testbed, limit_pps: int | None, until: list[str], share: tuple[int, int] = (0, 1)) -> None:
-        """Build the lab, to last until the command `until` ends. It takes the `share[0]`th of `share[1]` parts of the CPUs."""
+        """Build the lab, to last until the command `until` ends. `share` picks its part of the CPUs."""
         os.environ["PATH"] = search_path()
         read_end, write_end = os.pipe()
         keeper = _spawn(until, stdin=subprocess.DEVNULL, stdout=write_end, stderr=subprocess.DEVNULL)
@@ -92,14 +92,34 @@ class Lab:
         """Start a node, and return the id of its first process."""
         user: list[str] = []
         if os.geteuid() and self.state["nodes"]:  # A veth can only join namespaces that have one owner.
-            user = ["nsenter", "--user", "--preserve-credentials", f"--target={next(iter(self.state['nodes'].values()))['pid']}"]
+            user = [
+                "nsenter",
+                "--user",
+                "--preserve-credentials",
+                f"--target={next(iter(self.state['nodes'].values()))['pid']}",
+            ]
         elif os.geteuid():
             user = ["unshare", "--user", "--map-root-user"]
-        argv = [*user, "unshare", "--net", "--mount", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", _BOOT]
+        argv = [
+            *user,
+            "unshare",
+            "--net",
+            "--mount",
+            "--ipc",
+            "--pid",
+            "--fork",
+            "--kill-child",
+            "--mount-proc",
+            "sh",
+            "-c",
+            _BOOT,
+        ]
         process = _spawn(argv, stdin=lifeline, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         assert process.stdout
         if (answer := process.stdout.readline().decode().strip()) != "ready":
-            raise BenchError(f"cannot make the lab's namespaces ({answer}); run as root, or allow unprivileged user namespaces")
+            raise BenchError(
+                f"cannot make the lab's namespaces ({answer}); run as root, or allow unprivileged user namespaces"
+            )
         return int(run("pgrep", "--parent", process.pid))
 
     def _wire(self, testbed: Testbed, limit_pps: int | None) -> None:
@@ -114,8 +134,8 @@ class Lab:
             names = [ends.get(port, port.interface) for port in (near, far)]
             # The node's own ids cannot name another node's process, so its namespace is opened from outside.
             with open(f"/proc/{self.state['nodes'][far.host]['pid']}/ns/net") as namespace:
-                argv = f"ip link add {names[0]} mtu {MTU} type veth peer {names[1]} mtu {MTU} netns /proc/self/fd/0".split()
-                subprocess.run([*self.enter(near.host), *argv], stdin=namespace, check=True)
+                argv = f"ip link add {names[0]} mtu {MTU} type veth peer {names[1]} mtu {MTU}".split()
+                subprocess.run([*self.enter(near.host), *argv, "netns", "/proc/self/fd/0"], stdin=namespace, check=True)
             for port, name in zip((near, far), names, strict=True):
                 # Without segmentation offload, the peer can receive in a thread of its own.
                 scripts[port.host] += [f"ip link set {name} up", f"ethtool -K {name} tso off"]
@@ -130,7 +150,10 @@ class Lab:
             ]
             if limit_pps and testbed.peer(port).host != tg:
                 rule = f"limit rate over {limit_pps // 2}/second burst {max(5, limit_pps // 100)} packets drop"
-                scripts[tg].append(f"nft 'table netdev limit {{ chain {cable} {{ type filter hook egress device {cable} priority 0; {rule}; }}; }}'")
+                scripts[tg].append(
+                    "nft 'table netdev limit"
+                    f" {{ chain {cable} {{ type filter hook egress device {cable} priority 0; {rule}; }}; }}'"
+                )
         for node, lines in scripts.items():
             run(*self.enter(node), "sh", stdin="\n".join(lines))
 

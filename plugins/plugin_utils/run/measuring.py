@@ -19,10 +19,15 @@ class MeasuringAction(BenchAction):
     method: ClassVar[str]
 
     def perform(self, args: dict[str, Any]) -> dict[str, Any]:
-        labels = {key: str(value) for key, value in mapping(args.get("labels"), "labels", _LABELS).items()}
+        labels: dict[str, Any] = {
+            key: str(value) for key, value in mapping(args.get("labels"), "labels", _LABELS).items()
+        }
         started, launched = now(), self.module(MODULES[self.method][0], args, self.tg_python)
         if self.check_mode:
-            return {"skipped": True, "msg": f"the options are valid; measuring would take about {launched['estimate_s']:.0f} s"}
+            return {
+                "skipped": True,
+                "msg": f"the options are valid; measuring would take about {launched['estimate_s']:.0f} s",
+            }
         try:
             measured = self.follow(launched["worker"], f"{self.host}: ")
         finally:
@@ -30,8 +35,12 @@ class MeasuringAction(BenchAction):
                 self.dismiss(launched["worker"])
         traffic = mapping(args.get("traffic"), "traffic")
         frame = frame_size(traffic.get("frame", 64), "frame") if traffic else ""
-        identity = replace(Identity(self.host, test=self._task.name or self.method, frame=frame, method=self.method), **labels)  # type: ignore[arg-type]
+        identity = replace(
+            Identity(self.host, test=self._task.name or self.method, frame=frame, method=self.method), **labels
+        )
         sizes = frame_sizes(frame) if frame else ()
-        frame_bytes = sum(sizes) / len(sizes) if sizes and "directions" in traffic and "vlans" not in str(traffic) else None
+        frame_bytes = (
+            sum(sizes) / len(sizes) if sizes and "directions" in traffic and "vlans" not in str(traffic) else None
+        )
         result = with_measurement(new_result(identity, started), measured, traffic, frame_bytes)
         return {**measured, "ansible_facts": {FACT: [*self.fact(FACT, []), result]}}

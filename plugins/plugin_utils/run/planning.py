@@ -23,12 +23,16 @@ def chosen_testbeds(action: BenchAction) -> dict[str, list[str]]:
     playing = set(action.task_vars["ansible_play_hosts_all"])
     chosen = {name: hosts for name, hosts in testbeds.items() if playing & set(hosts)}
     if not chosen:
-        raise BenchError("none of these hosts is in a testbed; a testbed is a group whose hosts have testbed_role and testbed_ports")
+        raise BenchError(
+            "none of these hosts is in a testbed; a testbed is a group whose hosts have testbed_role and testbed_ports"
+        )
     if len(chosen) > 1 and not action.task_vars.get("ansible_limit"):
         raise BenchError(f"choose a testbed with -l: {', '.join(chosen)}")
     for name, hosts in chosen.items():
         if missing := set(hosts) - playing:
-            raise BenchError(f"the limit leaves {min(missing)} out of the testbed {name}; use -l {name}, and no job slicing")
+            raise BenchError(
+                f"the limit leaves {min(missing)} out of the testbed {name}; use -l {name}, and no job slicing"
+            )
     return chosen
 
 
@@ -36,13 +40,18 @@ def unfilled(action: BenchAction, hosts: list[str]) -> str | None:
     """Say which file to edit, if a host still has the address that it was shipped with."""
     for host in hosts:
         if str(action.host_variables(host, "ansible_host").get("ansible_host", "")).endswith(".invalid"):
-            return f"{host} has no address yet; set its ansible_host in {action.host_variables(host, 'inventory_file')['inventory_file']}"
+            return (
+                f"{host} has no address yet;"
+                f" set its ansible_host in {action.host_variables(host, 'inventory_file')['inventory_file']}"
+            )
     return None
 
 
 def choose(step: Step) -> None:
     step.work.clear()
-    results = Path(str(given(step.action.variables("benchmark_")).get("results_dir", "results"))).expanduser().absolute()
+    results = (
+        Path(str(given(step.action.variables("benchmark_")).get("results_dir", "results"))).expanduser().absolute()
+    )
     step.work.save(Run(new_run_folder(results), chosen_testbeds(step.action)), "run")
 
 
@@ -50,7 +59,10 @@ def plan(step: Step) -> None:
     hosts = step.run.testbeds.get(step.testbed or "", [])
     if hosts[:1] != [step.host]:
         return
-    made = make_plan(parse_testbed(str(step.testbed), hosts, step.action.host_variables), parse_settings(step.action.variables("benchmark_")))
+    made = make_plan(
+        parse_testbed(str(step.testbed), hosts, step.action.host_variables),
+        parse_settings(step.action.variables("benchmark_")),
+    )
     limit = step.action.variables("netns_lab_limit_pps").get("netns_lab_limit_pps")
     if limit not in (None, "") and integer(limit, "netns_lab_limit_pps", "pps") and not made.testbed.embedded:
         raise BenchError(f"netns_lab_limit_pps is for embedded labs, and {step.testbed} is a real one")
@@ -69,7 +81,11 @@ def assign(step: Step) -> dict[str, Any]:
     if tg:
         open_run(step.run.folder)
     kinds = {case.dut for case in step.plan.cases if step.node in case.managed_nodes}
-    roles = ["tg_python", *(["trex"] if step.plan.generator == "trex" else [])] if tg else sorted({str(KINDS[kind].role) for kind in kinds})
+    roles = (
+        ["tg_python", *(["trex"] if step.plan.generator == "trex" else [])]
+        if tg
+        else sorted({str(KINDS[kind].role) for kind in kinds})
+    )
     embedded = [name for name in step.run.testbeds if step.work.load("plan", name).testbed.embedded]
     return {
         "takes_part": True,
@@ -85,4 +101,6 @@ def assign(step: Step) -> dict[str, Any]:
 
 
 def _contacted(made: Plan) -> list[str]:
-    return list(dict.fromkeys([made.testbed.tg.name, *(node.name for case in made.cases for node in case.managed_nodes)]))
+    return list(
+        dict.fromkeys([made.testbed.tg.name, *(node.name for case in made.cases for node in case.managed_nodes)])
+    )

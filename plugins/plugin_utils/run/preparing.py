@@ -18,7 +18,9 @@ def discover(step: Step) -> None:
     lab = Lab(step.lab_file).state
     # An extra variable outranks the fact that points a rehearsal at its namespaces.
     if step.plan.testbed.embedded and step.action._connection.transport != "dataplane.bench.netns":
-        raise BenchError(f"{step.host}: an embedded lab is reached through its own connection; do not set ansible_connection with -e")
+        raise BenchError(
+            f"{step.host}: an embedded lab is reached through its own connection; do not set ansible_connection with -e"
+        )
     check_untouched(step.plan, step.node, facts)
     cpus = lab["nodes"][step.host]["cpus"] if lab else list(step.node.cpus)
     step.work.save(Host(facts, cpus, turn_lock=lab.get("turn_lock")), "found", step.host)
@@ -54,14 +56,19 @@ def claim(step: Step) -> None:
 
 def ready(step: Step) -> None:
     host = step.work.load("found", step.host)
-    host.setup = {role: step.action.fact(f"{role}_setup") or step.action.variables(f"{role}_setup").get(f"{role}_setup") for role in step.args["roles"]}
+    host.setup = {
+        role: step.action.fact(f"{role}_setup") or step.action.variables(f"{role}_setup").get(f"{role}_setup")
+        for role in step.args["roles"]
+    }
     step.work.save(host, "ready", step.host)
 
 
 def blame(step: Step) -> None:
     """Keep the reason why this host's tests cannot run, for their results."""
     failure = step.args["failure"]
-    message = next((item["msg"] for item in failure.get("results", []) if item.get("failed")), failure.get("msg", "a task failed"))
+    message = next(
+        (item["msg"] for item in failure.get("results", []) if item.get("failed")), failure.get("msg", "a task failed")
+    )
     message = f"{message} {failure.get('stderr', '')}".strip()
     step.work.save(message if step.host in message else f"{step.host}: {message}", "problem", step.host)
 

@@ -10,13 +10,21 @@ from ..plan.paths import Path
 
 def judged_proofs(spec: dict[str, Any], inspected: dict[str, Any], forwarded: int) -> list[dict[str, Any]]:
     return [
-        {"what": proof["what"], "value": value, "at_least": forwarded if proof["at_least"] == "forwarded" else proof["at_least"]}
+        {
+            "what": proof["what"],
+            "value": value,
+            "at_least": forwarded if proof["at_least"] == "forwarded" else proof["at_least"],
+        }
         for proof, value in zip(spec["proofs"], inspected["proof_values"], strict=True)
     ]
 
 
 def unproved(host: str, proofs: list[dict[str, Any]], inspected: dict[str, Any], forwarded: int) -> list[str]:
-    faults = [f"{host}: {p['what']}: {p['value']:,}, and at least {p['at_least']:,} were expected" for p in proofs if p["value"] < p["at_least"]]
+    faults = [
+        f"{host}: {p['what']}: {p['value']:,}, and at least {p['at_least']:,} were expected"
+        for p in proofs
+        if p["value"] < p["at_least"]
+    ]
     # Some drivers count by queue before a frame is sent, so allow the two counts to differ a little.
     if (sent := sum(side["tx"] for side in inspected["ports"])) < 0.99 * forwarded:
         faults.append(f"{host} sent {sent:,} frames and the TG received {forwarded:,}, so they took another way")
@@ -32,7 +40,13 @@ def whereabouts(path: Path, inspected: dict[str, dict[str, Any]]) -> str:
     parts = []
     for hop in path.hops:
         if sides := inspected.get(hop.node.name, {}).get("ports"):
-            parts += [f"{port} received {side['rx']:,} and sent {side['tx']:,}" for port, side in zip(hop.ports, sides, strict=True)]
+            parts += [
+                f"{port} received {side['rx']:,} and sent {side['tx']:,}"
+                for port, side in zip(hop.ports, sides, strict=True)
+            ]
             if sides[1]["rx"] - sides[0]["rx"] > 0.8 * MARKER_FRAMES and sides[0]["tx"] < 0.5 * MARKER_FRAMES:
-                parts.append(f"frames from {path.tg_ports[0]} arrive at {hop.ports[1]}, so the cables are not as the inventory says")
+                parts.append(
+                    f"frames from {path.tg_ports[0]} arrive at {hop.ports[1]},"
+                    " so the cables are not as the inventory says"
+                )
     return "; ".join(parts)

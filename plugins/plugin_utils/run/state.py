@@ -47,7 +47,11 @@ class CaseState:
     @property
     def fitted_identity(self) -> Identity:
         builds = dict.fromkeys(dut["build"] for dut in self.duts.values() if "build" in dut)
-        return replace(self.identity, cores=self.fitted.cores if self.fitted else self.identity.cores, build="+".join(builds) or self.identity.build)
+        return replace(
+            self.identity,
+            cores=self.fitted.cores if self.fitted else self.identity.cores,
+            build="+".join(builds) or self.identity.build,
+        )
 
     def bare_result(self) -> dict[str, Any]:
         return new_result(self.fitted_identity, self.started or now(), self.rehearsal)

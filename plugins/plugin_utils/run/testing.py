@@ -44,7 +44,11 @@ def apply(step: Step, state: CaseState, fitted: Fitted) -> None:
     host = step.args["dut"]
     if not state.problem:
         # After a failure the DUT's state is unknown.
-        args = {"run_dir": _run_dir(state, host), "spec": fitted.duts[host], "restart": bool(step.work.load("failed", step.testbed))}
+        args = {
+            "run_dir": _run_dir(state, host),
+            "spec": fitted.duts[host],
+            "restart": bool(step.work.load("failed", step.testbed)),
+        }
         state.duts[host] = {"build": step.action.module("dut", args)["build"]}
 
 
@@ -55,7 +59,9 @@ def measure(step: Step, state: CaseState, fitted: Fitted) -> None:
     if fitted.trex and (step.work.load("trex", step.host) != fitted.trex or step.work.load("failed", step.testbed)):
         step.action.module("trex_server", fitted.trex)
         step.work.save(fitted.trex, "trex", step.host)
-    arguments = with_hints(fitted.arguments, step.run.folder, state.fitted_identity) if state.hints else fitted.arguments
+    arguments = (
+        with_hints(fitted.arguments, step.run.folder, state.fitted_identity) if state.hints else fitted.arguments
+    )
     state.worker = step.action.module(MODULES[state.case.method][0], arguments, step.action.tg_python)["worker"]
     state.measured = step.action.follow(str(state.worker), f"{state.testbed}: " if len(step.run.testbeds) > 1 else "")
     if state.measured.get("failed"):
@@ -76,7 +82,9 @@ def record(step: Step) -> None:
         step.action.dismiss(state.worker)
     hosts = [state.tg, *(node.name for node in state.case.managed_nodes)]
     result = _result(state)
-    result["environment"] = {host: environment(step.work.load("ready", host).facts, state.case.path, host) for host in hosts}
+    result["environment"] = {
+        host: environment(step.work.load("ready", host).facts, state.case.path, host) for host in hosts
+    }
     write_result(step.run.folder, result)
     step.work.save(result["status"] == "failed", "failed", step.testbed)
     step.work.save(True, "recorded", step.testbed, step.args["case"])
@@ -92,7 +100,11 @@ def _result(state: CaseState) -> dict[str, Any]:
             faults.append(where)
     for host, spec in fitted.duts.items() if fitted else ():
         seen = state.duts.get(host, {})
-        proofs = judged_proofs(spec, seen, measured["forwarded"]) if measured and "proof_values" in seen and not state.problem else []
+        proofs = (
+            judged_proofs(spec, seen, measured["forwarded"])
+            if measured and "proof_values" in seen and not state.problem
+            else []
+        )
         if measured and not state.problem:
             faults += unproved(host, proofs, seen, measured["forwarded"])
         result = with_runtime(result, host, spec, seen, proofs)
@@ -107,5 +119,11 @@ def _run_dir(state: CaseState, host: str) -> str:
 
 def _with_port_names(message: str, state: CaseState, fitted: Fitted) -> str:
     """Name a direction by the inventory's ports, not by the generator's."""
-    own = dict(zip(map(str, fitted.arguments["generator"].get("ports", (0, 1))), state.case.path.tg_ports, strict=False))
-    return re.sub(r"direction (\S+) -> ([\w.-]+)", lambda match: f"direction {own[match[1]]} -> port {own[match[2]].name}", message)
+    own = dict(
+        zip(map(str, fitted.arguments["generator"].get("ports", (0, 1))), state.case.path.tg_ports, strict=False)
+    )
+    return re.sub(
+        r"direction (\S+) -> ([\w.-]+)",
+        lambda match: f"direction {own[match[1]]} -> port {own[match[2]].name}",
+        message,
+    )

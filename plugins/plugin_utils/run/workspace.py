@@ -15,7 +15,7 @@ class Workspace:
     """Files, not facts, so that a task's cost does not grow with the size of the run."""
 
     def __init__(self) -> None:
-        self.folder = Path(constants.DEFAULT_LOCAL_TMP, "dataplane-bench")  # type: ignore[attr-defined]
+        self.folder = Path(constants.DEFAULT_LOCAL_TMP, "dataplane-bench")
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -28,4 +28,4 @@ class Workspace:
         self.path(*key).write_bytes(pickle.dumps(value))
 
     def load(self, *key: object) -> Any:
-        return pickle.loads(self.path(*key).read_bytes()) if self.path(*key).exists() else None  # noqa: S301
+        return pickle.loads(self.path(*key).read_bytes()) if self.path(*key).exists() else None

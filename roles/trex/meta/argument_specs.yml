@@ -41,7 +41,7 @@ argument_specs:
         type: int
         default: 8
       trex_memory_mb:
-        description: Its memory on each NUMA node that has a port. 0 is 4096, or 512 on one core.
+        description: Its memory, on the NUMA node of its ports. 0 is 4096, or 512 on one core.
         type: int
         default: 0
       trex_arguments:

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH):/usr/sbin:/sbin
+export PYTHONPATH := $(CURDIR)/collections
+
+LAB_TOOLS = ip:iproute2:iproute nft:nftables ethtool:ethtool pgrep:procps:procps-ng nsenter:util-linux
+TEST_TOOLS = dpdk-testpmd:dpdk-dev:dpdk-tools sshd:openssh-server ssh:openssh-client:openssh-clients chromium:chromium \
+	gpg:gnupg:gnupg2 apt-ftparchive:apt-utils
+
+.PHONY: demo test test-ssh test-lab lint bench docs setup setup-dev
+
+demo: setup
+	ansible-playbook benchmark.yml -l 2n-veth
+
+test: setup-dev
+	pytest
+
+test-ssh: setup-dev
+	molecule test --scenario-name ssh
+
+test-lab: setup-dev
+	molecule/provision/install-tools
+	molecule test --scenario-name provision
+
+lint: setup-dev
+	ruff check .
+	ruff format --check .
+	mypy
+	ansible-lint
+	python -m tests.support.reference --check
+
+docs: setup-dev
+	python -m tests.support.reference
+
+# One at a time, since each wants the machine to itself.
+bench: setup-dev
+	for name in mlrsearch plrsearch real_search generator overhead trex; do python -m tests.benchmarks.$$name || exit; done
+
+setup: .venv/requirements.txt
+	@scripts/system-packages $(LAB_TOOLS)
+
+setup-dev: setup .venv/requirements-dev.txt
+	@scripts/system-packages $(TEST_TOOLS)
+
+.venv/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; set PYTHON")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || [ "$$(id -u)" != 0 ] || scripts/system-packages python3-venv:python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/%.txt: %.txt | .venv/bin/pip
+	.venv/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@cp $< $@
+
+.SECONDARY: .venv/bin/pip

@@ -1,0 +1,161 @@
+"""One test's result, as `result.schema.json` defines it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from hdrh.histogram import HdrHistogram
+
+from ...module_utils.values import rate_text
+from ..plan.nics import WIRE_OVERHEAD_BYTES
+
+FORMAT = 1
+Result = dict[str, Any]
+THROUGHPUT_UNIT = "pps"
+
+# Why a figure is not simply the DUT's throughput.
+LIMITS = {
+    "generator": "the generator was the limit, so the DUT can do at least this",
+    "max_load": "no loss at the maximum load, so the DUT can do at least this",
+    "min_load": "too much loss even at the minimum load",
+    "timeout": "the search ran out of time before its bounds were close",
+}
+
+
+@dataclass(frozen=True)
+class Identity:
+    testbed: str
+    dut: str = ""
+    build: str = ""
+    nic: str = ""
+    driver: str = ""
+    test: str = ""
+    frame: str = ""
+    cores: str = ""
+    method: str = ""
+    parameters: dict[str, Any] = field(default_factory=dict)
+    repeat: int = 1
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def new_result(identity: Identity, started: str, rehearsal: bool = False) -> Result:
+    empty: Result = {"metrics": [], "trials": [], "other_trials": [], "duts": {}, "environment": {}}
+    head = {"format": FORMAT, "identity": asdict(identity), "rehearsal": rehearsal, "started": started, "ended": now()}
+    return {**head, "status": "passed", "message": "", **empty}
+
+
+def failed(result: Result, message: str) -> Result:
+    """A failed test keeps its trials, and gives no figure that could be mistaken for a result."""
+    return {**result, "status": "failed", "message": message, "metrics": []}
+
+
+def status_of(limit: str | None) -> str:
+    return {None: "passed", "generator": "generator_limited"}.get(limit, "irregular")
+
+
+def _metric(
+    name: str, value: float | None, unit: str, stdev: float | None = None, limit: str | None = None, **labels: object
+) -> Result:
+    return {
+        "name": name,
+        "value": value,
+        "stdev": stdev,
+        "unit": unit,
+        "labels": {k: str(v) for k, v in labels.items()},
+        "limit": limit,
+    }
+
+
+def with_measurement(
+    result: Result, measured: dict[str, Any], traffic: dict[str, Any], frame_bytes: float | None
+) -> Result:
+    """Add what a measuring module returned."""
+    kept = ("trials", "other_trials", "generator", "min_load_pps", "max_load_pps", "goals", "estimates")
+    identity = {
+        **result["identity"],
+        "parameters": {**result["identity"]["parameters"], **measured.get("parameters", {})},
+    }
+    result = {
+        **result,
+        **{key: measured[key] for key in kept if key in measured},
+        "identity": identity,
+        "traffic": traffic,
+    }
+    if measured.get("failed"):
+        return failed(result, measured["msg"])
+    rates = _rates(measured)
+    metrics = list(rates)
+    for rate in rates if frame_bytes else ():
+        to_gbps = 8 * ((frame_bytes or 0) + WIRE_OVERHEAD_BYTES) / 1e9
+        value, stdev = (None if figure is None else figure * to_gbps for figure in (rate["value"], rate["stdev"]))
+        metrics.append(_metric(f"{rate['name']}_bandwidth", value, "Gbps", stdev, rate["limit"]))
+    for row in measured.get("latency", ()):
+        labels: dict[str, Any] = {"load": f"{row['percent']:g}%", "direction": row["direction"]}
+        metrics += [_metric(f"latency_{name}", value, "us", **labels) for name, value in row["us"].items()]
+    limits = {rate["name"]: rate["limit"] for rate in rates if rate["limit"]}
+    return {
+        **result,
+        "metrics": metrics,
+        "latency": [{**row, "histogram": _hdr(row["histogram"])} for row in measured.get("latency", ())],
+        "status": status_of("generator" if "generator" in limits.values() else next(iter(limits.values()), None)),
+        "message": "; ".join(
+            f"{', '.join(n.upper() for n in limits if limits[n] == limit)}: {LIMITS[limit]}"
+            for limit in dict.fromkeys(limits.values())
+        ),
+    }
+
+
+def _rates(measured: dict[str, Any]) -> list[Result]:
+    if measured["method"] == "ndrpdr":
+        return [
+            _metric(name, goal["throughput_pps"], THROUGHPUT_UNIT, limit=goal["limit"])
+            for name, goal in measured["goals"].items()
+        ]
+    value = measured["mean_pps" if measured["method"] == "mrr" else "critical_load_pps"]
+    return [_metric(measured["method"], value, THROUGHPUT_UNIT, measured["stdev_pps"], measured["limit"])]
+
+
+def _hdr(buckets: list[list[float]]) -> str | None:
+    """Encode as HdrHistogram's tools read it, in nanoseconds."""
+    if not buckets:
+        return None
+    histogram = HdrHistogram(1, 100 * 10**9, 3)
+    for value_us, count in buckets:
+        histogram.record_value(round(value_us * 1000), count)
+    return str(histogram.encode().decode())
+
+
+def with_runtime(
+    result: Result, host: str, spec: dict[str, Any], seen: dict[str, Any], proofs: list[dict[str, Any]]
+) -> Result:
+    """Add one DUT's configuration, and what it showed of itself."""
+    files = {"startup.conf": spec["startup"]["file"]} if "file" in spec["startup"] else {}
+    record: dict[str, Any] = {
+        "startup": {key: value for key, value in spec["startup"].items() if key != "file"},
+        "config": {**files, **spec["config"]},
+        "proofs": proofs,
+        **{key: seen[key] for key in ("build", "ports", "workers", "details") if key in seen},
+    }
+    metrics = [
+        _metric(name, value, name.partition("_")[0], host=host) for name, value in seen.get("metrics", {}).items()
+    ]
+    return {**result, "duts": {**result["duts"], host: record}, "metrics": result["metrics"] + metrics}
+
+
+def with_verdict(result: Result) -> Result:
+    """Say in words whether this part of a new lab is fit for use."""
+    rate = next(metric for metric in result["metrics"] if metric["unit"] == THROUGHPUT_UNIT)
+    share = f"{rate_text(rate['value'] or 0)}, {100 * (rate['value'] or 0) / result['max_load_pps']:.1f}% of line rate"
+    if result["identity"]["dut"] != "loop":
+        verdict = "frames cross the DUT in both directions and its counters agree"
+        return {**result, "message": f"verdict: good; {verdict}. {result['message']}".strip()}
+    if rate["limit"] == "max_load":
+        return {**result, "status": "passed", "message": f"verdict: good; the TG alone sends and receives {share}"}
+    if rate["limit"] == "generator":
+        return {**result, "message": f"verdict: limited; the TG alone reaches {share}, and cannot measure a faster DUT"}
+    return failed(result, f"verdict: bad; the TG loses frames over its own cable, and receives {share}")

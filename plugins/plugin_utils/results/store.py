@@ -1,0 +1,106 @@
+"""Runs on disk."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import secrets
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.errors import BenchError
+from .result import FORMAT, Result
+
+SCHEMA = Path(__file__).with_name("result.schema.json")
+
+
+def new_run_folder(results: Path) -> Path:
+    """Name a run, without making anything. Names sort by time."""
+    return results / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def run_folder_of(results: Path, members: list[Result]) -> Path:
+    """Name a run after its first result, so that reporting it again finds the same folder."""
+    started = datetime.fromisoformat(min(member["started"] for member in members))
+    return results.expanduser() / f"{started:%Y%m%d-%H%M%S}-{started.microsecond // 1000:04d}"
+
+
+def open_run(folder: Path) -> None:
+    link = folder.with_name(f".latest-{secrets.token_hex(4)}")
+    try:
+        (folder / "tests").mkdir(parents=True, exist_ok=True)
+        link.symlink_to(folder.name)
+        link.replace(folder.with_name("latest"))
+    except OSError as error:
+        raise BenchError(f"cannot write results to {folder.parent}: {error.strerror}") from None
+
+
+def result_path(folder: Path, identity: dict[str, Any]) -> Path:
+    def name(*keys: str) -> str:
+        return re.sub(r"[^\w.-]|^\.", "_", "-".join(filter(None, (identity[key] for key in keys))))[:200]
+
+    repeat = f"-{identity['repeat']}" if identity["repeat"] > 1 else ""
+    return (
+        folder
+        / "tests"
+        / name("testbed")
+        / name("dut")
+        / f"{name('nic', 'driver', 'frame', 'cores', 'test', 'method')}{repeat}.json"
+    )
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """A reader sees the whole file or none of it, even after a power cut."""
+    partial = path.with_name(f".{secrets.token_hex(4)}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise BenchError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_result(folder: Path, result: Result) -> None:
+    write_atomically(result_path(folder, result["identity"]), json.dumps(result, indent=1, allow_nan=False) + "\n")
+
+
+@cache
+def _validator() -> Any:
+    from jsonschema import Draft202012Validator  # noqa: PLC0415 - slow to import, and only reports need it
+
+    return Draft202012Validator(json.loads(SCHEMA.read_text()))
+
+
+def read_result(path: Path) -> Result:
+    try:
+        result = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise BenchError(f"{path} cannot be read: {error}") from None
+    version = result.get("format") if isinstance(result, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise BenchError(f"{path} has format {version}, and this release reads up to {FORMAT}; upgrade the collection")
+    for fault in _validator().iter_errors(result):
+        raise BenchError(f"{path} is not a result: {fault.message[:200]}")
+    return dict(result)
+
+
+def read_run(folder: Path) -> tuple[list[Result], list[str]]:
+    """Return a run's results in the order measured, and a message for each file that is not one."""
+    if not (folder / "tests").is_dir():
+        raise BenchError(f"{folder} is not a run's folder: it has no tests/")
+    results, skipped = [], []
+    for path in sorted(folder.glob("tests/**/*.json")):
+        try:
+            results.append(read_result(path))
+        except BenchError as error:
+            skipped.append(str(error))
+    return sorted(results, key=lambda result: (result["identity"]["testbed"], result["started"])), skipped
