@@ -43,6 +43,7 @@ ansible_facts:
           description:
             - C(vendor), C(model), C(microcode), C(sockets), C(cores), C(isolated), C(turbo), C(governor) and C(c_states).
             - C(threads) gives each online CPU's C(id), C(socket), C(numa) and C(core), which SMT siblings share.
+            - C(calibration) is what M(dataplane.bench.calibrate) last measured, or null. Its C(stale) says that the host has booted differently since.
           type: dict
         numa:
           description: Each node's C(id), C(memory_mb), and C(hugepages) by size, with C(total) and C(free).
@@ -52,6 +53,7 @@ ansible_facts:
           description:
             - Each port's C(pci), C(interface), C(driver), C(management) and C(in_use), which means that it has an address.
             - On PCI also C(device_id), C(numa), C(iommu_group), C(pcie_width), C(pcie_max_width), C(total_vfs), C(num_vfs) and C(physfn).
+            - On PCI, C(missing) says what the NIC needs and the host lacks, such as an E810's DDP package. It is null otherwise.
             - With an interface also C(mac), C(mtu), C(link), C(speed_mbps), C(flow_control), C(firmware) and C(driver_version).
           type: list
           elements: dict

@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import BenchError
 from ..host import pci
 from ..host.cores import mask_text
-from ..host.nic_facts import PCI
+from ..host.nic_facts import NET, PCI
 from ..host.shell import read, run, wait_until
 from .base import SIDES, Dut
 from .ranges import expand
@@ -48,12 +48,14 @@ class LinuxDut(Dut):
 
     def start(self) -> None:
         names = self.take_ports(pci.KERNEL)
+        if any(port["pci"] for port in self.startup["ports"]):
+            self._pause_irqbalance()
         self.undo.later("ip", "netns", "delete", self._namespace)
         run("ip", "netns", "add", self._namespace)
         self._run("sysctl", "-qe", "net.ipv6.conf.default.disable_ipv6=1")
         for side, name, port in zip(SIDES, names, self.startup["ports"]):
             # Undone in reverse: the port goes back to the namespace of process 1, then comes up silently.
-            self.undo.later("ip", "link", "set", "dev", name, "up")
+            self.undo.later("ip", "link", "set", "dev", name, "address", read(NET / str(name) / "address"), "up")
             self.undo.later("sysctl", "-qe", f"net/ipv6/conf/{name}/disable_ipv6=1")
             self.undo.later("ip", "-n", self._namespace, "link", "set", "dev", side, "netns", 1, "name", name)
             run("ip", "link", "set", "dev", name, "netns", self._namespace, "name", side)
@@ -70,6 +72,15 @@ class LinuxDut(Dut):
 
     def version(self) -> str:
         return platform.release()
+
+    def _pause_irqbalance(self) -> None:
+        """It would move the ports' interrupts, and the forwarding with them, off the workers."""
+        if (
+            Path("/run/systemd/system").exists()
+            and run("systemctl", "is-active", "irqbalance", check=False) == "active\n"
+        ):
+            self.undo.later("systemctl", "start", "irqbalance")
+            run("systemctl", "stop", "irqbalance")
 
     def _steer_interrupts(self, side: str, address: str) -> None:
         """Give each port one queue on every worker."""

@@ -8,9 +8,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ..provision.calibration import stored_calibration
+from ..provision.restore import drift
 from .cpu_facts import cpu_facts, numa_facts
 from .nic_facts import nic_facts
 from .shell import read
+from .undo import borrowed_devices
 
 
 def host_facts() -> dict[str, Any]:
@@ -23,8 +26,9 @@ def host_facts() -> dict[str, Any]:
         "cmdline": read(root / "proc/cmdline").partition(" -- ")[0],
         "boot_id": read(root / "proc/sys/kernel/random/boot_id"),
         "iommu": any(Path("/sys/kernel/iommu_groups").glob("*")),
-        "cpu": cpu_facts(root),
+        "cpu": {**cpu_facts(root), "calibration": stored_calibration()},
         "numa": numa_facts(root),
         "nics": nic_facts(),
+        "drift": drift(borrowed_devices()),
         "uid": os.geteuid(),
     }

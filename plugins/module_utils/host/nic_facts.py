@@ -10,6 +10,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+from .nic_needs import need_of
 from .shell import read, run
 
 PCI, NET = Path("/sys/bus/pci/devices"), Path("/sys/class/net")
@@ -18,6 +19,10 @@ SIOCETHTOOL, GET_DRIVER_INFO, GET_PAUSE = 0x8946, 0x03, 0x12
 
 def link_name(path: Path) -> str | None:
     return path.resolve().name if path.is_symlink() else None
+
+
+def device_id(address: str) -> str:
+    return ":".join(read(PCI / address / name)[2:] for name in ("vendor", "device"))
 
 
 def interfaces_of(address: str) -> list[str]:
@@ -53,9 +58,11 @@ def nic_facts() -> list[dict[str, Any]]:
 
 def _pci_facts(address: str) -> dict[str, Any]:
     device = PCI / address
+    need = need_of(Path("/"), device_id(address))
     return {
         "driver": link_name(device / "driver"),
-        "device_id": f"{read(device / 'vendor')[2:]}:{read(device / 'device')[2:]}",
+        "device_id": device_id(address),
+        "missing": need.message if need else None,
         "numa": max(0, int(read(device / "numa_node", "0"))),
         "iommu_group": link_name(device / "iommu_group"),
         "pcie_width": int(read(device / "current_link_width") or 0),

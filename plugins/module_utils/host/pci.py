@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..errors import BenchError, unknown
-from .nic_facts import PCI, interfaces_of, link_name
+from .nic_facts import PCI as PCI
+from .nic_facts import interfaces_of, link_name
 from .shell import read, run, wait_until
 
 VFIO = "vfio-pci"
 KERNEL = "kernel"
 # DPDK shares these devices with the kernel's driver, so they must stay bound to it.
 BIFURCATED = ("mlx4_core", "mlx5_core", "mana")
+NOIOMMU = Path("/sys/module/vfio/parameters/enable_unsafe_noiommu_mode")
+# NICs, co-processors such as QuickAssist, DMA engines, and crypto and other accelerators. Never a disk's controller.
+_DATA_PLANE_CLASSES = ("0x02", "0x0b40", "0x0880", "0x10", "0x12")
 
 
 def driver_of(address: str) -> str | None:
@@ -33,7 +38,7 @@ def refuse_if_needed_by_host(nic: dict[str, Any]) -> None:
         raise BenchError(f"{name} has an IP address, so the host is using it; remove the address or use another port")
 
 
-def check_vfio(address: str, nics: list[dict[str, Any]]) -> None:
+def check_vfio(address: str, nics: list[dict[str, Any]], needs_iommu: bool = True) -> None:
     """Refuse a device that vfio cannot take, or whose loss would cut the host off."""
     require(address, nics)
     group = link_name(PCI / address / "iommu_group")
@@ -44,7 +49,16 @@ def check_vfio(address: str, nics: list[dict[str, Any]]) -> None:
             raise BenchError(
                 f"{address} shares IOMMU group {group} with {nic['pci']}, which carries the management connection"
             )
-    if not group and read(Path("/sys/module/vfio/parameters/enable_unsafe_noiommu_mode")) != "Y":
+    if not (kind := read(PCI / address / "class")).startswith(_DATA_PLANE_CLASSES):
+        raise BenchError(f"{address} is neither a NIC nor an accelerator (its PCI class is {kind}); check the address")
+    if int(read(PCI / address / "sriov_numvfs", "0")):
+        raise BenchError(f"{address} has VFs, which would go with its kernel driver; use one of them, or remove them")
+    if needs_iommu:
+        require_iommu(address)
+
+
+def require_iommu(address: str) -> None:
+    if not (PCI / address / "iommu_group").exists() and read(NOIOMMU) != "Y":
         raise BenchError(f"{address} has no IOMMU group; enable the IOMMU in the firmware, run host_tuning, and reboot")
 
 
@@ -55,13 +69,19 @@ def is_bound(address: str, driver: str) -> bool:
 
 def bind(address: str, driver: str) -> None:
     """Bind a device to a named driver, to `kernel` for its usual one, or to `none`."""
-    device = PCI / address
     if is_bound(address, driver):
         return
-    if driver not in (KERNEL, "none"):
+    if driver not in (KERNEL, "none") and not (PCI.parent / "drivers" / driver).exists():
         run("modprobe", driver)
-    if driver_of(address) == VFIO:
-        _refuse_if_open(address)
+    refuse_if_open(address)
+    try:
+        _rebind(address, driver)
+    except OSError as error:
+        raise BenchError(f"{address} did not bind to the {driver} driver: {error.strerror}; see dmesg") from None
+
+
+def _rebind(address: str, driver: str) -> None:
+    device = PCI / address
     (device / "driver_override").write_text("\n" if driver in (KERNEL, "none") else driver)
     if driver_of(address):
         (device / "driver/unbind").write_text(address)
@@ -83,10 +103,23 @@ def kernel_interface(address: str) -> str:
     return interfaces_of(address)[0]
 
 
-def _refuse_if_open(address: str) -> None:
+def refuse_if_open(address: str) -> None:
     """Unbinding a device from under its user blocks until that user ends."""
-    node = f"/dev/vfio/{link_name(PCI / address / 'iommu_group')}"
-    holders = run("find", "/proc", "-maxdepth", 3, "-path", "/proc/*/fd/*", "-lname", node, check=False).split()
-    for holder in holders:
-        pid = holder.split("/")[2]
-        raise BenchError(f"{address} is in use by process {pid} ({read(Path(f'/proc/{pid}/comm'))}); stop it first")
+    if driver_of(address) != VFIO:
+        return
+    group = link_name(PCI / address / "iommu_group")
+    nodes = {f"/dev/vfio/{group}", f"/dev/vfio/noiommu-{group}"}
+    nodes |= {f"/dev/vfio/devices/{path.name}" for path in (PCI / address).glob("vfio-dev/*")}
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # It ended meanwhile.
+            if any(_target(file) in nodes for file in (process / "fd").iterdir()):
+                raise BenchError(
+                    f"{address} is in use by process {process.name} ({read(process / 'comm')}); stop it first"
+                )
+
+
+def _target(link: Path) -> str | None:
+    try:
+        return str(link.readlink())
+    except OSError:
+        return None

@@ -12,6 +12,12 @@ from .nic_facts import nic_facts
 from .shell import read, run
 
 
+def borrowed_devices() -> set[str]:
+    """List the PCI devices whose driver a run has changed, and will change back."""
+    notes = [line for file in Path("/run/dataplane-bench").glob("*/*.undo") for line in read(file).splitlines()]
+    return {step[1] for step in map(json.loads, notes) if step[0] == "bind"}
+
+
 class Undo:
     def __init__(self, folder: Path, name: str) -> None:
         self._file = folder / f"{name}.undo"

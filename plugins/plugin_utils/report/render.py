@@ -13,6 +13,7 @@ import jinja2
 from ...module_utils.values import rate_text
 from ..plan.catalogue import ROOT
 from ..results.result import Result
+from .calibration import calibration_table
 from .formats import as_csv, as_junit, duration_s, title
 from .table import headline, make_table
 
@@ -29,6 +30,7 @@ def render(results: Sequence[Result], skipped: Sequence[str], heading: str) -> d
     pages.filters.update(
         title_of=title, headline=headline, rate=rate_text, duration_s=duration_s, markdown=_markdown, pretty=_pretty
     )
+    hosts = {host: facts for result in results for host, facts in result["environment"].items()}
     context = {
         "heading": heading,
         "results": results,
@@ -37,7 +39,8 @@ def render(results: Sequence[Result], skipped: Sequence[str], heading: str) -> d
         "counts": Counter(result["status"] for result in results),
         "rehearsal": any(result["rehearsal"] for result in results),
         "methods": list(dict.fromkeys(map(_method, filter(lambda result: result["trials"], results)))),
-        "hosts": {host: facts for result in results for host, facts in result["environment"].items()},
+        "hosts": hosts,
+        "calibration": calibration_table(hosts),
     }
     files = {name: pages.get_template(f"{name}.j2").render(context) for name in ("report.html", "report.md")}
     return {**files, "results.csv": as_csv(results), "junit.xml": as_junit(results)}

@@ -6,5 +6,8 @@ _packages_by_program:
   ip: {deb: iproute2, rpm: iproute}
   modprobe: {deb: kmod, rpm: kmod}
   nft: {deb: nftables, rpm: nftables}
+  numactl: {deb: numactl, rpm: numactl}
+  oslat: {deb: rt-tests, rpm: /usr/bin/oslat}
+  stress-ng: {deb: stress-ng, rpm: stress-ng}
   sysctl: {deb: procps, rpm: procps-ng}
   tar: {deb: tar, rpm: tar}

@@ -1,0 +1,31 @@
+---
+- name: Install the tools
+  ansible.builtin.include_role:
+    name: dataplane.bench.packages
+  vars:
+    packages_programs: [oslat, stress-ng, numactl]
+
+- name: Look for lmbench
+  ansible.builtin.stat:
+    path: /usr/lib/lmbench
+  register: _calibrate_lmbench
+
+# Debian has it in non-free, Ubuntu in multiverse, and Red Hat not at all. The table says so if it is missing.
+- name: Install lmbench where the host's repositories have it
+  ansible.builtin.package:
+    name: lmbench
+  failed_when: false
+  when: not _calibrate_lmbench.stat.exists
+
+- name: Measure
+  dataplane.bench.calibrate:
+    jitter_s: "{{ calibrate_jitter_s }}"
+    bandwidth_s: "{{ calibrate_bandwidth_s }}"
+    latency_mb: "{{ calibrate_latency_mb }}"
+    force: "{{ calibrate_force }}"
+  register: calibrate_result
+
+- name: Show the figures
+  ansible.builtin.debug:
+    msg: "{{ calibrate_result.calibration | dataplane.bench.calibration_lines }}"
+  when: calibrate_result.calibration is not none
