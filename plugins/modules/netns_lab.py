@@ -33,6 +33,10 @@ options:
   limit_pps:
     description: Drop what is sent to the DUT beyond this rate, both directions summed.
     type: raw
+  mtu:
+    description: The MTU of every link.
+    type: int
+    default: 9216
   lifetime_s:
     description: Keep the lab for this long. With 0 it goes when the playbook ends, however it ends.
     type: int

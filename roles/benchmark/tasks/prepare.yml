@@ -19,6 +19,7 @@
         name: dataplane.bench.netns_lab
       vars:
         netns_lab_testbed: "{{ _benchmark_node.testbed }}"
+        netns_lab_mtu: "{{ _benchmark_node.mtu }}"
         netns_lab_share: "{{ _benchmark_node.lab_share }}"
       when: _benchmark_node.embedded and _benchmark_node.is_tg
 

@@ -22,6 +22,10 @@ argument_specs:
         description: Give the DUT a known bottleneck, both directions summed. 0 is none.
         type: raw
         default: 0
+      netns_lab_mtu:
+        description: The MTU of every link.
+        type: int
+        default: 9216
       netns_lab_lifetime_s:
         description: Keep the lab for this long. With 0 it goes when the playbook ends.
         type: int
