@@ -49,7 +49,7 @@
     # The nodes have no way out, as in a lab with no internet.
     - name: Gather wheels for the TG's Python
       ansible.builtin.command:
-        argv: ["{{ ansible_playbook_python }}", -m, pip, download, --quiet, --only-binary=:all:, --dest, "{{ tg_python_wheels }}",
+        argv: ["{{ ansible_playbook_python }}", -m, pip, download, --quiet, "--only-binary=:all:", --dest, "{{ tg_python_wheels }}",
                --python-version, "{{ lookup('ansible.builtin.pipe', '/usr/bin/python3 -V').split()[1] }}", numpy, hdrhistogram, legacy-cgi]
         creates: "{{ tg_python_wheels }}"
 

@@ -3,7 +3,6 @@
   vars:
     lab_dir: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
     # The nodes have no management network. SSH runs over a pipe to an sshd inside each.
-    ansible_host: "{{ inventory_hostname }}"
     ansible_user: root
     ansible_ssh_common_args: -F {{ lab_dir }}/ssh_config
     ansible_python_interpreter: /usr/bin/python3

@@ -12,7 +12,7 @@ from ..errors import BenchError
 
 def launch(module: AnsibleModule, method: str) -> None:
     if not importlib.util.find_spec("numpy"):
-        module.fail_json(msg=missing_required_lib("numpy") + " The role dataplane.bench.testbed installs it.")
+        module.fail_json(msg=missing_required_lib("numpy") + " The role dataplane.bench.tg_python installs it.")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its threads would spin beside the generator.
     from .methods import SESSIONS
     from .worker import detach

@@ -44,7 +44,10 @@ class BenchAction(ActionBase):
         self.host: str = plain(self.task_vars["inventory_hostname"])
         self.check_mode = bool(self._task.check_mode)
         try:
-            return {"changed": False, **(self.perform(plain(self._task.args)) or {})}
+            result: dict[str, Any] = {"changed": False, **(self.perform(plain(self._task.args)) or {})}
+            if self._discovered_interpreter_key:  # Or every later task would look for it again.
+                result.setdefault("ansible_facts", {})[self._discovered_interpreter_key] = self._discovered_interpreter
+            return result
         except BenchError as error:
             return {"changed": False, "failed": True, "msg": str(error)}
         finally:
@@ -64,6 +67,9 @@ class BenchAction(ActionBase):
             for name in self.task_vars
             if name.startswith(prefix)
         }
+
+    def variable(self, name: str) -> Any:
+        return self.variables(name).get(name)
 
     def host_variables(self, host: str, prefix: str) -> dict[str, Any]:
         found = self.task_vars["hostvars"][host]
@@ -95,7 +101,7 @@ class BenchAction(ActionBase):
     def tg_python(self) -> str | None:
         """Return the Python that has our libraries, where that is known."""
         local = self._connection.transport == "local" and "ansible_python_interpreter" not in self.task_vars
-        return self.fact("tg_python_interpreter") or (sys.executable if local else None)
+        return self.variable("tg_python_interpreter") or (sys.executable if local else None)
 
     def follow(self, worker: str, label: str) -> dict[str, Any]:
         """Print a detached worker's progress until its result is there. Each poll is also its heartbeat."""

@@ -24,7 +24,6 @@ from ...module_utils.host.daemon import birth, run_folder
 from ...module_utils.host.shell import run, wait_until
 from ..plan.inventory import Testbed
 
-MTU = 9216
 _BOOT = """set -e
 mount -t sysfs sysfs /sys
 mount -t tmpfs -o mode=755 tmpfs /run
@@ -59,17 +58,19 @@ class Lab:
             raise BenchError(f"{node}: its embedded lab is not running")
         return _enter(self.state["nodes"][node]["pid"])
 
-    def build(self, testbed: Testbed, limit_pps: int | None, until: list[str], share: tuple[int, int] = (0, 1)) -> None:
+    def build(
+        self, testbed: Testbed, limit_pps: int | None, mtu: int, until: list[str], share: tuple[int, int] = (0, 1)
+    ) -> None:
         """Build the lab, to last until the command `until` ends. `share` picks its part of the CPUs."""
         os.environ["PATH"] = search_path()
         read_end, write_end = os.pipe()
         keeper = _spawn(until, stdin=subprocess.DEVNULL, stdout=write_end, stderr=subprocess.DEVNULL)
         os.close(write_end)
-        self.state = {"keeper": _handle(keeper.pid), "nodes": {}, "limit_pps": limit_pps}
+        self.state = {"keeper": _handle(keeper.pid), "nodes": {}, "limit_pps": limit_pps, "mtu": mtu}
         try:
             for node, cpus in zip(testbed.nodes, _share_cpus(len(testbed.nodes), *share), strict=True):
                 self.state["nodes"][node.name] = {**_handle(self._boot(read_end)), "cpus": list(node.cpus) or cpus}
-            self._wire(testbed, limit_pps)
+            self._wire(testbed, limit_pps, mtu)
             self.state["turn_lock"] = _turn_lock(self.state["nodes"][testbed.tg.name]["cpus"][0])
             self._file.parent.mkdir(parents=True, exist_ok=True)
             self._file.write_text(json.dumps(self.state))
@@ -122,40 +123,45 @@ class Lab:
             )
         return int(run("pgrep", "--parent", process.pid))
 
-    def _wire(self, testbed: Testbed, limit_pps: int | None) -> None:
-        """Join the ports.
-
-        A veth holds its sender back, which a cable never does. So a TG's port only mirrors its frames
-        onto the real veth, and is handed all that comes back. A DUT that is too slow then loses frames.
-        """
+    def _wire(self, testbed: Testbed, limit_pps: int | None, mtu: int) -> None:
         tg, scripts = testbed.tg.name, {node.name: ["set -e"] for node in testbed.nodes}
         ends = {port: f"cable{i}" for i, port in enumerate(testbed.tg.ports)}
         for near, far in testbed.links.values():
             names = [ends.get(port, port.interface) for port in (near, far)]
             # The node's own ids cannot name another node's process, so its namespace is opened from outside.
             with open(f"/proc/{self.state['nodes'][far.host]['pid']}/ns/net") as namespace:
-                argv = f"ip link add {names[0]} mtu {MTU} type veth peer {names[1]} mtu {MTU}".split()
+                argv = f"ip link add {names[0]} mtu {mtu} type veth peer {names[1]} mtu {mtu}".split()
                 subprocess.run([*self.enter(near.host), *argv, "netns", "/proc/self/fd/0"], stdin=namespace, check=True)
             for port, name in zip((near, far), names, strict=True):
                 # Without segmentation offload, the peer can receive in a thread of its own.
                 scripts[port.host] += [f"ip link set {name} up", f"ethtool -K {name} tso off"]
         for index, (port, cable) in enumerate(ends.items()):
-            every_frame = "u32 match u32 0 0 action mirred"
-            scripts[tg] += [
-                f"ip link add {port.interface} mtu {MTU} up type veth peer spare{index} mtu {MTU}",
-                f"ip link set spare{index} up",
-                *(f"tc qdisc add dev {name} clsact" for name in (port.interface, cable)),
-                f"tc filter add dev {port.interface} egress {every_frame} egress mirror dev {cable} trap",
-                f"tc filter add dev {cable} ingress {every_frame} ingress redirect dev {port.interface}",
-            ]
-            if limit_pps and testbed.peer(port).host != tg:
-                rule = f"limit rate over {limit_pps // 2}/second burst {max(5, limit_pps // 100)} packets drop"
-                scripts[tg].append(
-                    "nft 'table netdev limit"
-                    f" {{ chain {cable} {{ type filter hook egress device {cable} priority 0; {rule}; }}; }}'"
-                )
+            limit = limit_pps if testbed.peer(port).host != tg else None
+            scripts[tg] += _tg_port(str(port.interface), cable, f"spare{index}", mtu, limit)
         for node, lines in scripts.items():
             run(*self.enter(node), "sh", stdin="\n".join(lines))
+
+
+def _tg_port(port: str, cable: str, spare: str, mtu: int, limit_pps: int | None) -> list[str]:
+    """Return the commands that make a TG's port, and join it to its cable.
+
+    A veth holds its sender back, which a cable never does. So the port only mirrors its frames onto
+    the cable, and is handed all that comes back. A DUT that is too slow then loses frames.
+    """
+    every_frame = "u32 match u32 0 0 action mirred"
+    onward = f"ingress mirror dev {spare}" if limit_pps else f"egress mirror dev {cable}"
+    commands = [
+        f"ip link add {port} mtu {mtu} up type veth peer {spare} mtu {mtu}",
+        f"ip link set {spare} up",
+        *(f"tc qdisc add dev {name} clsact" for name in (port, cable)),
+        f"tc filter add dev {port} egress {every_frame} {onward} trap",
+        f"tc filter add dev {cable} ingress {every_frame} ingress redirect dev {port}",
+    ]
+    if limit_pps:  # A policer, since a shaper's timers would slow the generator.
+        rules = f"limit rate over {limit_pps // 2}/second burst {max(5, limit_pps // 100)} packets drop; fwd to {cable}"
+        chain = f"chain {spare} {{ type filter hook ingress device {spare} priority 0; {rules}; }}"
+        commands.append(f"nft 'table netdev policer {{ {chain}; }}'")
+    return commands
 
 
 def _enter(pid: int) -> list[str]:

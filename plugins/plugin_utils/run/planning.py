@@ -63,7 +63,7 @@ def plan(step: Step) -> None:
         parse_testbed(str(step.testbed), hosts, step.action.host_variables),
         parse_settings(step.action.variables("benchmark_")),
     )
-    limit = step.action.variables("netns_lab_limit_pps").get("netns_lab_limit_pps")
+    limit = step.action.variable("netns_lab_limit_pps")
     if limit not in (None, "") and integer(limit, "netns_lab_limit_pps", "pps") and not made.testbed.embedded:
         raise BenchError(f"netns_lab_limit_pps is for embedded labs, and {step.testbed} is a real one")
     problem = None if made.testbed.embedded else unfilled(step.action, _contacted(made))
@@ -95,6 +95,7 @@ def assign(step: Step) -> dict[str, Any]:
         "duts": sorted(kinds),
         "embedded": testbed.embedded,
         "testbed": step.testbed,
+        "mtu": step.plan.mtu,
         "lab_file": str(step.lab_file),
         "lab_share": [embedded.index(str(step.testbed)), len(embedded)] if testbed.embedded else None,
     }

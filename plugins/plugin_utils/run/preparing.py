@@ -56,10 +56,7 @@ def claim(step: Step) -> None:
 
 def ready(step: Step) -> None:
     host = step.work.load("found", step.host)
-    host.setup = {
-        role: step.action.fact(f"{role}_setup") or step.action.variables(f"{role}_setup").get(f"{role}_setup")
-        for role in step.args["roles"]
-    }
+    host.setup = {role: step.action.variable(f"{role}_setup") for role in step.args["roles"]}
     step.work.save(host, "ready", step.host)
 
 

@@ -63,7 +63,7 @@ def measure(step: Step, state: CaseState, fitted: Fitted) -> None:
         with_hints(fitted.arguments, step.run.folder, state.fitted_identity) if state.hints else fitted.arguments
     )
     state.worker = step.action.module(MODULES[state.case.method][0], arguments, step.action.tg_python)["worker"]
-    state.measured = step.action.follow(str(state.worker), f"{state.testbed}: " if len(step.run.testbeds) > 1 else "")
+    state.measured = step.action.follow(str(state.worker), _label(step, state))
     if state.measured.get("failed"):
         raise BenchError(_with_port_names(state.measured["msg"], state, fitted))
 
@@ -88,7 +88,7 @@ def record(step: Step) -> None:
     write_result(step.run.folder, result)
     step.work.save(result["status"] == "failed", "failed", step.testbed)
     step.work.save(True, "recorded", step.testbed, step.args["case"])
-    step.action.say(f"  {state.testbed}: " * (len(step.run.testbeds) > 1) + f"  {headline(result)}")
+    step.action.say(f"  {_label(step, state)}{headline(result)}")
 
 
 def _result(state: CaseState) -> dict[str, Any]:
@@ -111,6 +111,10 @@ def _result(state: CaseState) -> dict[str, Any]:
     if faults:
         return failed(result, ". ".join(faults))
     return with_verdict(result) if state.case.verdict else result
+
+
+def _label(step: Step, state: CaseState) -> str:
+    return f"{state.testbed}: " if len(step.run.testbeds) > 1 else ""
 
 
 def _run_dir(state: CaseState, host: str) -> str:
