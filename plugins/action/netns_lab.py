@@ -17,6 +17,7 @@ OPTIONS = {
     "file": {"type": "path", "required": True},
     "testbed": {"type": "str"},
     "limit_pps": {"type": "raw"},
+    "mtu": {"type": "int", "default": 9216},
     "lifetime_s": {"type": "int", "default": 0},
     "share": {"type": "list", "elements": "int", "default": [0, 1]},
 }
@@ -37,7 +38,7 @@ class ActionModule(BenchAction):
             if args["limit_pps"] not in (None, "", 0, "0")
             else None
         )
-        changed = not lab.is_up or lab.state["limit_pps"] != limit_pps
+        changed = not lab.is_up or (lab.state["limit_pps"], lab.state["mtu"]) != (limit_pps, args["mtu"])
         if changed and not self.check_mode:
             lab.remove()
             # Actions run in a child of ansible-playbook.
@@ -45,6 +46,7 @@ class ActionModule(BenchAction):
             lab.build(
                 testbed,
                 limit_pps,
+                args["mtu"],
                 ["sleep", str(args["lifetime_s"])] if args["lifetime_s"] else playbook_ends,
                 tuple(args["share"]),
             )

@@ -23,6 +23,7 @@ ROWS = {
     "RFC 2544": "rfc2544",
 }
 RUNS = 3
+NOISY = ("knee", "spikes", "jitter", "periodic_stalls", "two_modes")  # The others give the same trials every time.
 
 
 @cache
@@ -50,12 +51,13 @@ def run_one(side, preset, family, seed, run, hinted=False):
 
 
 def summarise(side, preset, family, seeds, hinted=False):
-    runs = [[run_one(side, preset, family, seed, run, hinted) for run in range(RUNS)] for seed in seeds]
+    count = RUNS if family in NOISY and side in ("ours", "peer") else 1
+    runs = [[run_one(side, preset, family, seed, run, hinted) for run in range(count)] for seed in seeds]
     traffic_s, trials, errors, cpu_s = (np.array([[run[i] for run in device] for device in runs]) for i in range(4))
     return {
         "time_s": with_overheads(traffic_s.mean(), trials.mean()),
         "rms": np.sqrt((errors**2).mean(axis=(0, 1))),
-        "spread": np.sqrt(errors.var(axis=1, ddof=1).mean(axis=0)),
+        "spread": np.sqrt(errors.var(axis=1, ddof=min(1, count - 1)).mean(axis=0)),
         "cpu_s": cpu_s.max(),
     }
 
@@ -139,8 +141,8 @@ def report(measured):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--devices", type=int, default=50, help="devices in each family")
-    parser.add_argument("--first-seed", type=int, default=5000, help="seeds under 1000 were used for tuning")
+    parser.add_argument("--devices", type=int, default=60, help="devices in each family")
+    parser.add_argument("--first-seed", type=int, default=6000, help="seeds under 1000 were used for tuning")
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.devices)
     keys = [(preset, family) for preset in dict.fromkeys(ROWS.values()) for family in FAMILIES + ODD_FAMILIES]

@@ -10,3 +10,12 @@ def show(title, header, rows):
         "| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |" for row in cells
     ]
     print("", title, "", *lines, sep="\n", flush=True)
+
+
+class Silent:
+    """Follows a meter's trials without a word."""
+
+    def say(self, text=""):
+        pass
+
+    watch = await_return = say

@@ -45,7 +45,7 @@ class VppDut(Dut):
         conf = self.folder / "startup.conf"
         conf.write_text(self.startup["file"])
         (self.folder / "cli.sock").unlink(missing_ok=True)
-        self.daemon.start([Path(self.startup["prefix"], "bin/vpp"), "-c", conf], self._answers, 120)
+        self.daemon.start(["stdbuf", "-oL", Path(self.startup["prefix"], "bin/vpp"), "-c", conf], self._answers, 120)
         self._execute(self._interface_commands(names))
         links = [f"show hardware-interfaces {side}" for side in SIDES]
         for side, link, port in zip(SIDES, links, self.startup["ports"]):
@@ -96,9 +96,16 @@ class VppDut(Dut):
     def _execute(self, commands: list[str]) -> None:
         script = self.folder / "commands.cli"
         script.write_text("\n".join(commands) + "\n")
-        answers = [line.strip() for line in self.show(f"exec {script}").splitlines()]
+        seen = self.daemon.log.stat().st_size
+        verdict = self.show(f"exec {script}")
+        # The commands of a script answer on VPP's own output, not to the CLI's client.
+        answers = [
+            line.strip()
+            for line in (self.daemon.log.read_bytes()[seen:].decode(errors="replace") + verdict).splitlines()
+        ]
         if complaints := [line for line in answers if line and not _ACKNOWLEDGEMENT.fullmatch(line)]:
-            raise BenchError("VPP rejected its configuration: " + " ".join(complaints)[:1000])
+            log = [line for line in self.show("show log").splitlines() if re.search(r" (error|err|warn\w*) ", line)]
+            raise BenchError("\n".join(["VPP rejected its configuration: " + " ".join(complaints)[:1000], *log[-5:]]))
 
     def port_counters(self) -> list[dict[str, int]]:
         shown = [self.show(f"show interface {side}") for side in SIDES]

@@ -43,8 +43,10 @@ class Neighbour:
         tap = Tap(interface, 1 << 16, cleanup)
         tap.attach(_ARP_OR_ICMPV6)
         self._socket = tap.socket
-        self._socket.settimeout(0.2)
-        threading.Thread(target=self._listen, daemon=True).start()
+        self._socket.settimeout(0.05)
+        listener = threading.Thread(target=self._listen, daemon=True)
+        listener.start()
+        cleanup.callback(listener.join)
         cleanup.callback(self._closed.set)
 
     def resolve(self) -> int:

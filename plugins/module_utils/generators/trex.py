@@ -58,11 +58,12 @@ class TrexGenerator(Generator):
         with self._errors("TRex refused the traffic"):
             client.reset(ports=self._ids)
             ports = self._await_links()
-            if all(port["prom_supported"] == "yes" for port in ports):
+            if all(port.get("prom_supported") != "no" for port in ports):
                 client.set_port_attr(ports=self._ids, promiscuous=True)
             self._senders = self._add_streams([Span(int(port["src_mac"].replace(":", ""), 16)) for port in ports])
             self._await_silence()
-            self._counts_pauses = any(map(_PAUSE_COUNTER.fullmatch, client.get_xstats(self._ids[0])))
+            names = client.get_xstats(self._ids[0]) if hasattr(client, "get_xstats") else ()  # Old clients lack it.
+            self._counts_pauses = any(map(_PAUSE_COUNTER.fullmatch, names))
             version = client.get_server_version()["version"]
         drivers = [port["driver"] for port in ports]
         return {"version": version, "ports": self.ports, "drivers": drivers, "tolerance_s": self._tolerance_s}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .belief import Ladder
 from .bounds import GoalResult
 from .chooser import Chooser
 from .goal import Goal
+from .ladder import Ladder
 from .trial import RunTrial
 
 
@@ -17,7 +17,8 @@ def mlrsearch(
     """Search for every goal. Each trial counts for all of them; the timeout is in seconds of trials."""
     ladder = Ladder(min_load, max_load, min(goal.relative_width for goal in goals))
     tolerance = max(goal.loss_ratio for goal in goals)
-    choosers = [Chooser(goal, ladder, stops_early and not tolerance) for goal in sorted(goals, key=_strictness)]
+    ordered = sorted(goals, key=_strictness)
+    choosers = [Chooser(goal, ladder, stops_early and not tolerance, goal is ordered[-1]) for goal in ordered]
     while active := next((chooser for chooser in choosers if not chooser.bounds.is_done), None):
         load, duration_s = active.choose()
         if duration_s > timeout_s:

@@ -75,7 +75,7 @@ def write_result(folder: Path, result: Result) -> None:
 
 @cache
 def _validator() -> Any:
-    from jsonschema import Draft202012Validator  # noqa: PLC0415 - slow to import, and only reports need it
+    from jsonschema import Draft202012Validator
 
     return Draft202012Validator(json.loads(SCHEMA.read_text()))
 

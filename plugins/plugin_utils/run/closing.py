@@ -16,7 +16,10 @@ def close(step: Step) -> dict[str, Any]:
         plan = step.work.load("plan", name)
         problems = [problem for node in plan.testbed.nodes if (problem := step.work.load("problem", node.name))]
         lost = [node.name for node in plan.testbed.nodes if not step.work.load("ready", node.name)]
-        cause = ". ".join(problems[: 1 if plan.testbed.embedded else None]) or f"{(lost or [plan.testbed.tg.name])[0]} was lost before this test"
+        cause = (
+            ". ".join(problems[: 1 if plan.testbed.embedded else None])
+            or f"{(lost or [plan.testbed.tg.name])[0]} was lost before this test"
+        )
         for index in range(len(plan.cases)):
             if not step.work.load("recorded", name, index):
                 write_result(step.run.folder, failed(CaseState.of(plan, index).bare_result(), cause))

@@ -1,0 +1,60 @@
+"""Inventories as the plan reads them, and hosts as discovery would find them."""
+
+import yaml
+from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.fit import Host
+from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.inventory import find_testbeds, parse_testbed
+from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.plan import make_plan
+from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.settings import parse_settings
+
+from tests.support.playbooks import ROOT
+
+
+def shipped(name):
+    return yaml.safe_load(next(ROOT.glob(f"inventories/*/{name}.yml")).read_text())
+
+
+def plan_for(inventory, **settings):
+    inventory = shipped(inventory) if isinstance(inventory, str) else inventory
+    hosts = {
+        host: {**group.get("vars", {}), **own} for group in inventory.values() for host, own in group["hosts"].items()
+    }
+    groups = {"all": list(hosts), **{name: list(group["hosts"]) for name, group in inventory.items()}}
+
+    def variables(host, prefix):
+        return {key: value for key, value in hosts[host].items() if key.startswith(prefix)}
+
+    name, members = next(iter(find_testbeds(groups, variables).items()))
+    return make_plan(
+        parse_testbed(name, members, variables), parse_settings({f"benchmark_{k}": v for k, v in settings.items()})
+    )
+
+
+def skylake(node, numa=0, smt=2, free_pages=8192, **nic):
+    """Return a tuned server with 2 x 28 cores, whose NICs are all on one NUMA node."""
+    threads = [
+        {"id": cpu, "core": cpu % 56, "socket": cpu % 56 // 28, "numa": cpu % 56 // 28} for cpu in range(56 * smt)
+    ]
+    usual = {
+        "interface": None,
+        "numa": numa,
+        "management": False,
+        "in_use": False,
+        "pcie_width": 8,
+        "pcie_max_width": 8,
+    }
+    facts = {
+        "uid": 0,
+        "boot_id": node.name,
+        "cpu": {"threads": threads, "isolated": [thread["id"] for thread in threads if thread["core"] % 28]},
+        "numa": [{"id": each, "hugepages": {"2M": {"total": 8192, "free": free_pages}}} for each in (0, 1)],
+        "nics": [{**usual, "pci": port.pci, **nic} for port in node.ports],
+    }
+    setup = {
+        "trex": {"dir": "/opt/trex", "cores": 7, "memory_mb": 0, "arguments": []},
+        "vpp": {"prefix": "/usr", "descriptors": 1024, "extra_plugins": [], "stanzas": {}},
+    }
+    return Host(facts, [], setup)
+
+
+def hosts_of(plan, **options):
+    return {node.name: skylake(node, **options) for node in plan.testbed.nodes}

@@ -1,0 +1,70 @@
+"""Writes docs/reference.md from the roles' argument specs and the catalogue. With --check, fails if it is stale."""
+
+import re
+import sys
+
+import yaml
+
+from tests.support.playbooks import ROOT
+
+HEAD = """# Reference
+
+`make docs` generates this page. For a module, run `ansible-doc dataplane.bench.NAME`.
+"""
+
+
+def text(description):
+    joined = " ".join(description) if isinstance(description, list) else description
+    return re.sub(r"\b[CMOV]\(([^)]*)\)", r"`\1`", " ".join(joined.split())).replace("|", r"\|")
+
+
+def modules():
+    yield from ("\n## Modules\n", "| Module | Purpose |", "|---|---|")
+    for path in sorted(ROOT.glob("plugins/modules/*.py")):
+        yield f"| `{path.stem}` | {re.search(r'^short_description: (.*)', path.read_text(), re.M)[1]} |"
+
+
+def roles():
+    for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml")):
+        spec = yaml.safe_load(path.read_text())["argument_specs"]["main"]
+        yield f"\n## Role `{path.parts[-3]}`\n\n{spec['short_description']}."
+        if spec.get("options"):
+            yield from ("\n| Variable | Default | Meaning |", "|---|---|---|")
+        for name, option in spec.get("options", {}).items():
+            default = option.get("default", "")
+            shown = (
+                "required"
+                if option.get("required")
+                else f"`{text(str(default))}`"
+                if default not in ("", [], {}, None)
+                else ""
+            )
+            keys = f" Keys: {', '.join(f'`{key}`' for key in option['options'])}." if "options" in option else ""
+            yield f"| `{name}` | {shown} | {text(option['description'])}{keys} |"
+
+
+def catalogue():
+    yield from ("\n## Tests\n", "| Family | Values |", "|---|---|")
+    for family in (
+        each for path in sorted(ROOT.glob("catalogue/tests/*.yml")) for each in yaml.safe_load(path.read_text())
+    ):
+        axes = "; ".join(f"{axis}: {', '.join(map(str, values))}" for axis, values in family.get("axes", {}).items())
+        yield f"| `{family['name']}` | {axes} |"
+    yield from ("\n## Blocks\n", "| Block | DUTs | Parameters | Meaning |", "|---|---|---|---|")
+    for path in sorted(ROOT.glob("catalogue/blocks/*/block.yml")):
+        block = yaml.safe_load(path.read_text())
+        duts = sorted(template.stem for template in path.parent.glob("*.j2")) + ["external"] * block.get(
+            "external", False
+        )
+        yield (
+            f"| `{path.parent.name}` | {', '.join(duts)} | {', '.join(block.get('parameters', ()))} |"
+            f" {block['description']} |"
+        )
+
+
+if __name__ == "__main__":
+    page, wanted = ROOT / "docs/reference.md", HEAD + "\n".join([*catalogue(), *modules(), *roles()]) + "\n"
+    if "--check" not in sys.argv:
+        page.write_text(wanted)
+    elif page.read_text() != wanted:
+        sys.exit("docs/reference.md is stale; run make docs")
