@@ -6,6 +6,7 @@
 - name: Install the examples and a compiler
   ansible.builtin.package:
     name: "{{ ['dpdk-doc', 'libdpdk-dev', 'pkgconf', 'gcc', 'make'] if ansible_facts.pkg_mgr == 'apt' else ['dpdk-devel', 'gcc', 'make'] }}"
+    update_cache: true
 
 - name: Copy the source
   ansible.builtin.copy:
@@ -17,5 +18,7 @@
 
 - name: Build it
   ansible.builtin.command:
-    argv: [make, -C, "{{ _dpdk_build }}", shared, CFLAGS+=-I/usr/share/dpdk/examples/common]
+    argv: [make, -C, "{{ _dpdk_build }}", shared]
     creates: "{{ _dpdk_build }}/build/l3fwd"
+  environment:
+    CFLAGS: -I/usr/share/dpdk/examples/common # On the command line it would replace the Makefile's own.
