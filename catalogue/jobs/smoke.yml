@@ -9,4 +9,4 @@
   methods: ndrpdr
   preset: quick
   options:
-    ndrpdr: {latency: {duration: 1}}
+    ndrpdr: {timeout: 60, latency: {duration: 1}}

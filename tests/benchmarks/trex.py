@@ -16,6 +16,15 @@ from tests.support.namespace import cable, private_network, sh
 CSIT_DIR = os.environ.get("CSIT_DIR")
 TRIALS, SECONDS, LOAD = 20, 0.5, 20000
 
+# The script pins streams to cores, which a TRex with one core refuses. Nothing else about it changes.
+UNPINNED = """
+import runpy, sys
+from trex.stl.api import STLClient
+start = STLClient.start
+STLClient.start = lambda self, core_mask, **options: start(self, **options)
+runpy.run_path(sys.argv.pop(1), run_name="__main__")
+"""
+
 
 def ours_ms(spec):
     with opened(spec, {"directions": TWO_WAYS}) as generator:
@@ -35,6 +44,8 @@ def csit_ms():
         sys.executable,
         "-W",
         "ignore",
+        "-c",
+        UNPINNED,
         f"{CSIT_DIR}/GPL/tools/trex/trex_stl_profile.py",
         *options.split(),
         "--traffic_directions",

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support.labs import shipped
+from tests.support.namespace import cable
 from tests.support.playbooks import ONE_SHORT_TRIAL, ROOT, benchmark, command, network_namespaces, play
 
 QUICK = {
@@ -183,3 +184,20 @@ def test_a_killed_controller_leaves_no_lab(tmp_path):
     while network_namespaces() - before:
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+def test_swapped_cables_are_named_before_any_test(tmp_path, network):
+    cable("t0", "d1")
+    cable("t1", "d0")
+    lab = shipped("2n-veth")["2n-veth"]
+    lab["vars"] = {"testbed_dut": "linux", "testbed_generator": "builtin", "ansible_connection": "local"}
+    for host, prefix in zip(lab["hosts"].values(), "td", strict=True):
+        host["ansible_python_interpreter"] = "{{ ansible_playbook_python }}"
+        host["testbed_ports"] = {
+            f"p{i}": {"interface": f"{prefix}{i}", "nic": "veth", "link": f"link{i}"} for i in (0, 1)
+        }
+    (tmp_path / "lab.json").write_text(json.dumps({"swapped": lab}))
+    outcome = benchmark(tmp_path / "out", "swapped", "-i", tmp_path / "lab.json")
+    message = "frames from 2n-veth-tg port p1 arrive at 2n-veth-dut1 port p0, which the inventory cables to 2n-veth-tg port p0"
+    assert message in outcome.results[0]["message"], outcome.output
+    assert not outcome.results[0]["trials"]

@@ -41,7 +41,10 @@ def test_workers_sit_beside_the_nic_with_their_siblings(cores, smt, label, worke
 
 def test_startup_conf_has_csits_settings_in_todays_syntax():
     conf = stanzas(fitted())
-    assert conf["plugins"] == "plugin default { disable } plugin dpdk_plugin.so { enable }"
+    assert re.findall(r"plugin (\S+) { (\w+)", conf["plugins"]) == [
+        ("default", "disable"),
+        ("dpdk_plugin.so", "enable"),
+    ]
     for setting in (
         "uio-driver vfio-pci",
         "no-tx-checksum-offload",

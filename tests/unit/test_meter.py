@@ -104,5 +104,5 @@ def test_mrr_is_the_duts_only_if_the_dut_was_overloaded(counts, limit):
 
 def test_frames_after_the_wait_are_drained_and_not_counted():
     arriving = iter([0, 1, 2, 3, 4, 5])
-    in_time, late = settle(lambda: [next(arriving, 5)], [100], 1e-6)
+    in_time, late = settle(lambda: [next(arriving, 5)], lambda: [100], 1e-6)
     assert (in_time, late) == ((1,), 4)

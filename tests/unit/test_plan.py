@@ -118,3 +118,8 @@ def test_a_users_catalogue_adds_tests_and_its_mistakes_are_named(tmp_path):
     family.write_text("- {name: mine, blocks: {acl: {entires: 3}}}")
     with pytest.raises(BenchError, match=r"mine.yml.*blocks.acl 'entires'; did you mean 'entries'"):
         plan_for("2n-veth", catalogue=str(tmp_path))
+
+
+def test_goals_that_are_asked_for_replace_the_jobs_with_its_timeout():
+    search = next(case for case in plan_for("2n-veth", preset="rfc2544").cases if case.method == "ndrpdr")
+    assert search.options == {"preset": "rfc2544", "latency": {"duration": 1}}

@@ -87,6 +87,8 @@ class VppDut(Dut):
                 raise BenchError(f"VPP started without {port['pci']}. Its log ends:\n{log}\n{self.daemon.tail(5)}")
             if port["mac"] not in self.show(f"show hardware-interfaces {side}") and startup["driver"] != "af_packet":
                 commands.append(f"set interface mac address {side} {port['mac']}")
+            if startup["mtu"] > 9000 and port["pci"]:  # The largest that VPP gives a NIC by itself.
+                commands.append(f"set interface mtu {startup['mtu']} {side}")
             commands += [f"set interface mtu packet {startup['mtu']} {side}", f"set interface state {side} up"]
         return commands
 

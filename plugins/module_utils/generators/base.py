@@ -72,7 +72,9 @@ class Generator(ABC):
         return self.traffic
 
 
-def settle(read: Callable[[], Sequence[int]], offered: Sequence[int], wait_s: float) -> tuple[tuple[int, ...], int]:
+def settle(
+    read: Callable[[], Sequence[int]], offered: Callable[[], Sequence[int]], wait_s: float
+) -> tuple[tuple[int, ...], int]:
     """Return the frames that came back within the wait, and how many more came after it.
 
     It returns only once nothing arrives any more, so that the next trial finds empty queues.
@@ -82,7 +84,7 @@ def settle(read: Callable[[], Sequence[int]], offered: Sequence[int], wait_s: fl
     while True:
         time.sleep(0.001)
         now, counts = time.monotonic(), tuple(read())
-        complete = counts == latest and all(got >= sent for got, sent in zip(counts, offered))
+        complete = counts == latest and all(got >= sent for got, sent in zip(counts, offered()))
         if counts != latest:
             latest, changed = counts, now
         if wait_s > 0:

@@ -101,7 +101,9 @@ class BuiltinGenerator(Generator):
             actual_s, stalled_s = self._pace(request, sent, probes, watch)
         finally:
             offered = tuple(count - sender.withdraw() for count, sender in zip(sent, senders))
-        forwarded, late = settle(lambda: [tap.count() for tap in self._taps[: len(sent)]], offered, request.late_wait_s)
+        forwarded, late = settle(
+            lambda: [tap.count() for tap in self._taps[: len(sent)]], lambda: offered, request.late_wait_s
+        )
         tolerance_s = TOLERANCE_S + min(stalled_s, max(0.0, actual_s - request.duration_s))
         latency = tuple(probe.histogram() for probe in probes)
         return Counts(offered, forwarded, actual_s, tolerance_s, late, self._port_drops() - dropped, latency=latency)

@@ -7,11 +7,12 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from ..errors import BenchError
+from ..host.shell import wait_until
 from ..search.histogram import Histogram
 from ..values import integer, number
 from .base import Counts, Generator, Request, Watch, settle
@@ -22,8 +23,26 @@ from .trex_streams import latency_stream, load_streams
 CLIENT_PATH = "automation/trex_control_plane/interactive"
 CHECK_EVERY_S = 0.1
 IDLE_S = 0.05
-STOP_MARGIN_S = 0.001
+MAX_WAKE_S = 0.2
 _PAUSE_COUNTER = re.compile(r"rx_(xoff_packets|pause_ctrl_phy|link_xoff\w*)")
+
+
+class _Counters:
+    """The ports' counters since a trial began, by direction. Each update is one exchange with the server."""
+
+    def __init__(self, read: Callable[[], dict[int, Any]], ports: list[int], directions: int) -> None:
+        self._read, self._senders, self._receivers = read, ports[:directions], ports[::-1][:directions]
+        self._before = read()
+
+    def update(self) -> _Counters:
+        now = self._read()
+
+        def since(counter: str, ports: list[int]) -> tuple[int, ...]:
+            return tuple(now[port][counter] - self._before[port][counter] for port in ports)
+
+        self.sent, self.received = since("opackets", self._senders), since("ipackets", self._receivers)
+        self.missing, self.dropped = sum(self.sent) - sum(self.received), sum(since("ierrors", self._receivers))
+        return self
 
 
 class TrexGenerator(Generator):
@@ -114,56 +133,41 @@ class TrexGenerator(Generator):
 
     def send(self, request: Request, watch: Watch) -> Counts:
         senders = self._senders[:1] if request.first_only else self._senders
-        receivers = [self._ids[1 - index] for index in range(len(senders))]
+        # The multiplier covers the latency stream too.
+        port_pps = request.load_pps / len(senders) + request.latency_pps
         with self._errors("TRex failed during a trial"):
             self._set_latency(request.latency_pps)
-            before, pauses = self._read(), self._pauses()
-
-            def since(counter: str, ports: list[int], stats: dict[int, Any] | None = None) -> list[int]:
-                now = stats or self._read()
-                return [now[port][counter] - before[port][counter] for port in ports]
-
-            def missing() -> int:
-                stats = self._read()
-                return sum(since("opackets", senders, stats)) - sum(since("ipackets", receivers, stats))
-
-            # The multiplier covers the latency stream too. Forcing allows loads that round to over line rate.
-            rate = f"{request.load_pps / len(senders) + request.latency_pps:.3f}pps"
-            self._client.start(ports=senders, mult=rate, duration=request.duration_s, force=True)
+            counters, pauses = _Counters(self._read, self._ids, len(senders)), self._pauses()
+            # Forcing allows a load that rounds to over line rate.
+            self._client.start(ports=senders, mult=f"{port_pps:.3f}pps", duration=request.duration_s, force=True)
             try:
-                actual_s = self._wait(request, watch, missing)
+                actual_s = self._wait(request, port_pps, counters, watch)
             finally:
                 self._client.stop(ports=senders, rx_delay_ms=20 if request.latency_pps else 0)
-            offered = since("opackets", senders)
-            forwarded, late = settle(lambda: since("ipackets", receivers), offered, request.late_wait_s)
-            stats = self._read()
-            offered, dropped = since("opackets", senders, stats), sum(since("ierrors", receivers, stats))
-            latency = self._latency(len(senders)) if request.latency_pps else ()
-            spoiled = (
-                "pause frames slowed the generator; turn flow control off at both ends"
-                if self._pauses() != pauses
-                else None
-            )
+            forwarded, late = settle(lambda: counters.update().received, lambda: counters.sent, request.late_wait_s)
+            offered, latency = counters.sent, self._latency(len(senders)) if request.latency_pps else ()
+            paused = self._pauses() != pauses
         if latency:
-            offered = [count - histogram.sent for count, histogram in zip(offered, latency)]
+            offered = tuple(count - histogram.sent for count, histogram in zip(offered, latency))
             forwarded = tuple(max(0, count - histogram.received) for count, histogram in zip(forwarded, latency))
-        return Counts(tuple(offered), forwarded, actual_s, self._tolerance_s, late, dropped, spoiled, latency)
+        spoiled = "pause frames slowed the generator; turn flow control off at both ends" if paused else None
+        return Counts(offered, forwarded, actual_s, self._tolerance_s, late, counters.dropped, spoiled, latency)
 
-    def _wait(self, request: Request, watch: Watch, missing: Any) -> float:
+    def _wait(self, request: Request, port_pps: float, counters: _Counters, watch: Watch) -> float:
         """Wait for the trial's time to pass. A TRex that lags stretches a trial, so it is not waited for."""
-        started = time.monotonic()
-        while (left_s := started + request.duration_s + STOP_MARGIN_S - time.monotonic()) > 0:
+        # An idle core sleeps for up to 50 ms, so the trial is timed from its first frames.
+        wait_until(lambda: all(counters.update().sent), MAX_WAKE_S, 0.001)
+        started = time.monotonic() - max(0, min(counters.sent) - 1) / port_pps
+        in_flight = request.load_pps * request.late_wait_s
+        while (left_s := started + request.duration_s - time.monotonic()) > 0:
             time.sleep(min(left_s, CHECK_EVERY_S))
             watch()
-            in_flight = request.load_pps * request.late_wait_s
-            if (
-                request.max_lost is not None
-                and left_s > 1.5 * CHECK_EVERY_S
-                and missing() > request.max_lost + in_flight
-            ):
+            may_stop = request.max_lost is not None and left_s > 1.5 * CHECK_EVERY_S
+            if may_stop and counters.update().missing > (request.max_lost or 0) + in_flight:
                 return time.monotonic() - started
-        while self._client.is_traffic_active() and time.monotonic() < started + request.duration_s + self._tolerance_s:
-            time.sleep(0.0005)
+        if self._tolerance_s > 0.001:  # Longer than stopping takes anyway.
+            whole = int(port_pps * request.duration_s)
+            wait_until(lambda: min(counters.update().sent) >= whole, self._tolerance_s, 0.001)
         return request.duration_s
 
     def _read(self) -> dict[int, Any]:

@@ -85,8 +85,10 @@ def _part(catalogue: Catalogue, entry: dict[str, Any], spec: dict[str, Any]) -> 
         return values.listed(spec.get(key, entry.get(key)))
 
     options = merged(_options(entry), _options(spec))
-    if "goals" in _options(spec)["ndrpdr"] and "preset" not in spec:
-        options["ndrpdr"].pop("preset", None)
+    own = _options(spec)["ndrpdr"]
+    if own.keys() & {"goals", "preset"}:  # The job's own goals, and its time for them, no longer apply.
+        for key in {"goals", "preset", "timeout"} - own.keys():
+            options["ndrpdr"].pop(key, None)
     return Part(
         tests,
         [values.choice(item, "method", MODULES) for item in each("methods")] or ["mrr", "ndrpdr"],
