@@ -31,7 +31,7 @@ options:
   bandwidth_s:
     description: How many seconds to stream from each memory. At least 5.
     type: raw
-    default: 6
+    default: 10
   latency_mb:
     description: The largest array to chase pointers through. 0 takes four times the largest cache, and at least 256.
     type: raw
@@ -63,7 +63,7 @@ from ..module_utils.provision.calibrate import calibrate
 
 OPTIONS = {
     "jitter_s": {"type": "raw", "default": 30},
-    "bandwidth_s": {"type": "raw", "default": 6},
+    "bandwidth_s": {"type": "raw", "default": 10},
     "latency_mb": {"type": "raw", "default": 0},
     "force": {"type": "bool", "default": False},
 }

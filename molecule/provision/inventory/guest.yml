@@ -32,6 +32,7 @@
     # The other DUT port is left for the benchmark to bind.
     vfio_devices: ["0000:81:00.0"]
     calibrate_jitter_s: 2
+    calibrate_bandwidth_s: 8
     calibrate_latency_mb: 1
 
     benchmark_results_dir: "{{ guest_dir }}/results"

@@ -119,7 +119,7 @@ class LinuxDut(Dut):
         lines = [f"link delete dev {name}" for name in made]
         lines += [f"{what} dev {side}" for side in SIDES for what in ("address flush", "neigh flush nud permanent")]
         self._run("ip", "-batch", "-", stdin="\n".join(lines) + "\n")
-        self._run("sysctl", "-qp", "-", stdin=_QUIET)
+        self._run("sysctl", "-qep", "-", stdin=_QUIET)  # -e: a host may have no IPv6 or bridge filter.
         self._run("nft", "flush", "ruleset")
         return True
 

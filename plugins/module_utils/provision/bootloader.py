@@ -90,7 +90,8 @@ class Grub(Bootloader):
             later = ", ".join(str(path) for path in self._fragments() if path > self._ours)
             raise BenchError(f"{later} overrides {missing[0]}; make it add to GRUB_CMDLINE_LINUX_DEFAULT instead")
         entry, text = self.entry(), self._fragment(arguments)
-        if read(self._ours) == text.strip() and not lacking(entry, arguments):
+        left_over = set(self.added) & set(entry) - {*arguments, *self.others()}
+        if read(self._ours) == text.strip() and not lacking(entry, arguments) and not left_over:
             return []
         after = " ".join(self._predicted(arguments))
         return [Change("the boot entry", " ".join(entry), after, lambda: self._install(arguments))]

@@ -48,7 +48,8 @@ def calibrate(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     with_memory = [node["id"] for node in numa_facts(ROOT) if node["memory_mb"]]
     for node, core in sorted({core.numa: core for core in reversed(workers)}.items()):
         for memory in near_and_far(node, with_memory):
-            pinned = ["numactl", f"--physcpubind={core.cpus[0]}", f"--membind={memory}"]
+            # numactl would refuse an isolated CPU.
+            pinned = ["taskset", "-c", str(core.cpus[0]), "numactl", f"--membind={memory}"]
             where = f"node {node} to its own memory" if memory == node else f"node {node} to node {memory}'s memory"
             rows += _bandwidth(pinned, where, options["bandwidth_s"])
             rows += _latency([*pinned, str(lmbench)], core, memory, where, options["latency_mb"]) if lmbench else []

@@ -13,12 +13,14 @@ from ..host.shell import read, run
 from . import kernel
 from .bootloader import find_bootloader, lacking, named
 from .change import Change, file_change
-from .converge import carry_out, provisioning
+from .converge import carry_out, provisioning, refuse_if_busy
 from .service import remember
 from .state import ROOT, load
 from .tuning_plan import name_of, plan_tuning
 
 _HEADER = "# Written by dataplane.bench.host_tuning.\n"
+# After a removal nothing else remembers that the running kernel is tuned. The reboot clears it.
+_STILL_TUNED = ROOT / "run/dataplane-bench-still-tuned"
 _UNTUNED: dict[str, Any] = {
     "isolated": [],
     "housekeeping": [],
@@ -33,7 +35,7 @@ _UNTUNED: dict[str, Any] = {
 def tune(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     old, present = load("host_tuning"), params["state"] == "present"
     if not present and not old:
-        return {"reboot_due": False, "ansible_facts": {"host_tuning_reboot_due": False}}
+        return _reboot(_STILL_TUNED.exists())
     wanted = plan_tuning(params, cpu_facts(ROOT), numa_facts(ROOT)) if present else _UNTUNED
     kernel.check_settings(ROOT, wanted)
     loader = find_bootloader(ROOT, old.get("added", []))
@@ -54,7 +56,11 @@ def tune(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     state = {**wanted, "added": added, "names": names, "original": original} if present else {}
     changes = [*boot, *remember("host_tuning", state), *_files(ROOT, wanted)]
     changes += [*kernel.setting_changes(ROOT, given_up), *kernel.kernel_changes(ROOT, wanted)]
+    if reboot_due and not check_mode:
+        refuse_if_busy()
     result = carry_out(changes, check_mode)
+    if reboot_due and not present and not check_mode:
+        _STILL_TUNED.touch()
 
     if reboot_due and params["rebooted"]:
         faults = kernel.boot_faults(ROOT, wanted) + [f"the running kernel still has {word}" for word in sorted(stale)]
@@ -68,9 +74,12 @@ def tune(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         **result,
         **{key: wanted[key] for key in ("arguments", "hugepages")},
         "isolated_cpus": list_text(wanted["isolated"]),
-        "reboot_due": reboot_due,
-        "ansible_facts": {"host_tuning_reboot_due": reboot_due},
+        **_reboot(reboot_due),
     }
+
+
+def _reboot(due: bool) -> dict[str, Any]:
+    return {"reboot_due": due, "ansible_facts": {"host_tuning_reboot_due": due}}
 
 
 def _files(root: Path, wanted: dict[str, Any]) -> list[Change]:

@@ -10,7 +10,7 @@ argument_specs:
       calibrate_bandwidth_s:
         description: How many seconds to stream from each memory. At least 5.
         type: raw
-        default: 6
+        default: 10
       calibrate_latency_mb:
         description: The largest array to chase pointers through. 0 takes four times the largest cache, and at least 256.
         type: raw
