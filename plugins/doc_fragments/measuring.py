@@ -30,6 +30,9 @@ options:
         C(stops_early), if it understands C(max_lost); C(tolerance_s); and C(timeout_s), how late an answer may be (60 s).
     type: dict
     required: true
+  sealed_generator:
+    description: Set by the action plugin, which moves O(generator) here to keep it out of logs. Leave it unset.
+    type: str
   traffic:
     description:
       - What to send. The C(command) generator needs none.

@@ -5,12 +5,15 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.support.devices import make_device
+from tests.support.generators import PYTHONPATH
 from tests.support.labs import shipped
 from tests.support.namespace import cable
 from tests.support.playbooks import ONE_SHORT_TRIAL, ROOT, benchmark, command, network_namespaces, play
@@ -198,6 +201,24 @@ def test_swapped_cables_are_named_before_any_test(tmp_path, network):
         }
     (tmp_path / "lab.json").write_text(json.dumps({"swapped": lab}))
     outcome = benchmark(tmp_path / "out", "swapped", "-i", tmp_path / "lab.json")
-    message = "frames from 2n-veth-tg port p1 arrive at 2n-veth-dut1 port p0, which the inventory cables to 2n-veth-tg port p0"
+    message = (
+        "frames from 2n-veth-tg port p1 arrive at 2n-veth-dut1 port p0,"
+        " which the inventory cables to 2n-veth-tg port p0"
+    )
     assert message in outcome.results[0]["message"], outcome.output
     assert not outcome.results[0]["trials"]
+
+
+def test_a_testbeds_own_generator_program_runs_a_soak(tmp_path):
+    argv = [sys.executable, "-m", "tests.support.simulated_generator", "nearly_dead", "1"]
+    own = {
+        "testbed_generator_options": {"argv": argv, "env": {"PYTHONPATH": PYTHONPATH}},
+        "benchmark_generator": "command",
+    }
+    chosen = {"benchmark_dut": "external", "benchmark_tests": "ethip4-ip4base", "benchmark_methods": "soak"}
+    outcome = benchmark(tmp_path, "2n-veth", **own, **chosen)
+    assert outcome.code == 0, outcome.output
+    assert outcome.rates() == [
+        ("2n-veth", "soak", pytest.approx(make_device("nearly_dead", 1).capacity_pps, rel=0.001))
+    ]
+    assert "the critical load is" in outcome.output

@@ -105,3 +105,14 @@ def test_traffic_stops_when_nobody_polls_and_resumes_when_somebody_does(network,
     assert wait_until(lambda: os.utime(folder / "heartbeat") or '"result"' in read(folder / "journal"), 20)
     result = json.loads(read(folder / "journal").splitlines()[-1])["result"]
     assert [trial["forwarded"] for trial in result["trials"]] == [3000]
+
+
+def test_a_generators_secrets_reach_no_log_or_result(tmp_path):
+    generator = {**SIMULATED["generator"], "env": {"PYTHONPATH": PYTHONPATH, "PASSWORD": "hunter2", "RETRIES": "1"}}
+    tasks = [
+        {"dataplane.bench.mrr_burst": {**SIMULATED, "generator": generator}},
+        {"ansible.builtin.include_role": {"name": "dataplane.bench.report"}},
+    ]
+    outcome = play_tasks(tmp_path, tasks, "-vvvv")
+    assert outcome.code == 0, outcome.output
+    assert "hunter2" not in outcome.output + json.dumps(outcome.results)

@@ -162,3 +162,11 @@ def test_an_idle_worker_or_a_bypassed_dut_fails_the_proof():
     assert not unproved("dut", [], seen, 100)
     assert "worker 2 of 2 was idle" in unproved("dut", [], {**seen, "workers": [100, 0]}, 100)[0]
     assert "took another way" in unproved("dut", [], seen, 1000)[0]
+
+
+def test_a_tag_that_a_pf_adds_lowers_the_maximum_load():
+    inventory = shipped("2n-skx")
+    inventory["2n-skx"]["hosts"]["2n-skx-tg"]["testbed_ports"]["x710_0"] |= {"vf": True, "vlan": 1100}
+    result = fitted(inventory)
+    assert result.arguments["max_load_pps"] == pytest.approx(2 * 10e9 / 8 / 88)
+    assert "vlans" not in result.arguments["traffic"]["directions"][0]

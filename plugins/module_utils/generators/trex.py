@@ -143,8 +143,10 @@ class TrexGenerator(Generator):
             try:
                 actual_s = self._wait(request, port_pps, counters, watch)
             finally:
+                ended = time.monotonic()
                 self._client.stop(ports=senders, rx_delay_ms=20 if request.latency_pps else 0)
-            forwarded, late = settle(lambda: counters.update().received, lambda: counters.sent, request.late_wait_s)
+            wait_s = max(0.002, request.late_wait_s - (time.monotonic() - ended))  # Stopping was waiting too.
+            forwarded, late = settle(lambda: counters.update().received, lambda: counters.sent, wait_s)
             offered, latency = counters.sent, self._latency(len(senders)) if request.latency_pps else ()
             paused = self._pauses() != pauses
         if latency:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import json
 import os
 
 from ansible.module_utils.basic import AnsibleModule, missing_required_lib
@@ -18,7 +19,10 @@ def launch(module: AnsibleModule, method: str) -> None:
     from .worker import detach
 
     try:
-        session = SESSIONS[method](module.params)
+        sealed = module.params["sealed_generator"]
+        session = SESSIONS[method](
+            {**module.params, "generator": json.loads(sealed) if sealed else module.params["generator"]}
+        )
     except BenchError as error:
         module.fail_json(msg=str(error))
     if module.check_mode:

@@ -8,6 +8,7 @@ Spec = dict[str, dict[str, Any]]
 
 SHARED: Spec = {
     "generator": {"type": "dict", "required": True},
+    "sealed_generator": {"type": "str", "no_log": True},
     "traffic": {"type": "dict"},
     "min_load_pps": {"type": "raw"},
     "max_load_pps": {"type": "raw", "required": True},
@@ -41,5 +42,5 @@ PLRSEARCH: Spec = {
 MODULES = {"mrr": ("mrr_burst", MRR_BURST), "ndrpdr": ("mlrsearch", MLRSEARCH), "soak": ("plrsearch", PLRSEARCH)}
 """Each method's module and its options."""
 
-_FROM_THE_PLAN = ("generator", "traffic", "hold_s", "turn_lock", "labels")
+_FROM_THE_PLAN = ("generator", "sealed_generator", "traffic", "hold_s", "turn_lock", "labels")
 TUNABLE = {method: [name for name in spec if name not in _FROM_THE_PLAN] for method, (_, spec) in MODULES.items()}

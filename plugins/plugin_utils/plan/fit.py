@@ -61,6 +61,8 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
         duts[node.name], cores = _dut(plan, case, index, host, placement, macs), placement.label(case.cores)
 
     tags = 4 * max((len(direction.get("vlans", ())) for direction in traffic.get("directions", ())), default=0)
+    if any(port.vf and port.vlan for port in case.path.ports) and case.dut != "external":
+        tags += 4  # The PF adds and strips it, so neither end sees it, but the wire carries it.
     frame_bytes = statistics.fmean(frame_sizes(case.frame)) + tags
     widest = frame_bytes + sum(block.overhead_bytes for block, _ in case.test.blocks)
     directions = 1 if case.test.traffic.one_way else 2

@@ -103,6 +103,12 @@ class BenchAction(ActionBase):
         local = self._connection.transport == "local" and "ansible_python_interpreter" not in self.task_vars
         return self.variable("tg_python_interpreter") or (sys.executable if local else None)
 
+    def start_measuring(self, module: str, args: dict[str, Any]) -> dict[str, Any]:
+        """Start a measuring module. A generator's options may hold secrets, so they travel unlogged."""
+        if isinstance(args.get("generator"), dict):
+            args = {**args, "generator": {}, "sealed_generator": json.dumps(args["generator"])}
+        return self.module(module, args, self.tg_python)
+
     def follow(self, worker: str, label: str) -> dict[str, Any]:
         """Print a detached worker's progress until its result is there. Each poll is also its heartbeat."""
         folder, offset, answered = shlex.quote(worker), 0, time.monotonic()

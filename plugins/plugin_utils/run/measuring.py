@@ -22,7 +22,7 @@ class MeasuringAction(BenchAction):
         labels: dict[str, Any] = {
             key: str(value) for key, value in mapping(args.get("labels"), "labels", _LABELS).items()
         }
-        started, launched = now(), self.module(MODULES[self.method][0], args, self.tg_python)
+        started, launched = now(), self.start_measuring(MODULES[self.method][0], args)
         if self.check_mode:
             return {
                 "skipped": True,

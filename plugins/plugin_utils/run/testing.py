@@ -62,7 +62,7 @@ def measure(step: Step, state: CaseState, fitted: Fitted) -> None:
     arguments = (
         with_hints(fitted.arguments, step.run.folder, state.fitted_identity) if state.hints else fitted.arguments
     )
-    state.worker = step.action.module(MODULES[state.case.method][0], arguments, step.action.tg_python)["worker"]
+    state.worker = step.action.start_measuring(MODULES[state.case.method][0], arguments)["worker"]
     state.measured = step.action.follow(str(state.worker), _label(step, state))
     if state.measured.get("failed"):
         raise BenchError(_with_port_names(state.measured["msg"], state, fitted))
