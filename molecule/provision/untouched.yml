@@ -36,7 +36,7 @@
       delegate_to: localhost
       register: refused
       changed_when: false
-      failed_when: refused.rc == 0 or 'carries the management connection' not in refused.stdout
+      failed_when: refused.rc == 0 or 'carries the management connection' not in refused.stdout ~ refused.stderr
 
     - name: Ask for too much tuning
       dataplane.bench.host_tuning:

@@ -3,7 +3,7 @@
 1n-qemu:
   vars:
     guest_dir: "{{ (inventory_dir ~ '/../../../.venv/guest') | realpath }}"
-    guest_playbook: [ansible-playbook, --inventory, "{{ inventory_dir }}"]
+    guest_playbook: [env, ANSIBLE_FORCE_COLOR=0, ANSIBLE_NOCOLOR=1, ansible-playbook, --inventory, "{{ inventory_dir }}"]
     ansible_host: 127.0.0.1
     ansible_port: 22422
     ansible_user: root
