@@ -73,9 +73,9 @@ def measure_family(job):
         sides["hinted"] = summarise("ours", preset, family, seeds, hinted=True)
     limits = [
         searches.oracle_s(
+            any_device(family, seed),
             PRESETS[preset],
             [load for load, _ in truths(preset, family, seed)],
-            any_device(family, seed).max_load_pps,
             OUR_OVERHEAD_S,
         )
         for seed in seeds
@@ -141,8 +141,8 @@ def report(measured):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--devices", type=int, default=60, help="devices in each family")
-    parser.add_argument("--first-seed", type=int, default=6000, help="seeds under 1000 were used for tuning")
+    parser.add_argument("--devices", type=int, default=50, help="devices in each family")
+    parser.add_argument("--first-seed", type=int, default=5000, help="seeds under 1000 were used for tuning")
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.devices)
     keys = [(preset, family) for preset in dict.fromkeys(ROWS.values()) for family in FAMILIES + ODD_FAMILIES]

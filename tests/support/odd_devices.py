@@ -1,4 +1,4 @@
-"""Simulated devices that break the searches' assumptions. Nothing is tuned on these."""
+"""Simulated devices that break the searches' usual assumptions."""
 
 import math
 from dataclasses import dataclass, fields

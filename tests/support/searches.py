@@ -91,7 +91,7 @@ def truth(device, goal):
     return low, low * (1 - min(goal.loss_ratio, median_loss(low)))
 
 
-def oracle_s(goals, loads, max_load, overhead_s):
+def oracle_s(device, goals, loads, overhead_s):
     """Return the time for valid bounds, if the loads are known and every trial comes out as hoped."""
     goal = goals[0]
     passes = math.ceil(goal.duration_sum * (1 - goal.exceed_ratio) / goal.final_trial_duration)
@@ -103,6 +103,9 @@ def oracle_s(goals, loads, max_load, overhead_s):
         if apart < 0.9:
             continue  # One pair of bounds serves both goals.
         shared = goal.exceed_ratio and apart < 2  # The last upper bound is this goal's lower one.
-        total_s += (0 if shared else lower_s) + (upper_s if load < max_load else 0)
+        total_s += (0 if shared else lower_s) + (upper_s if load < device.max_load_pps else 0)
         last = load
+    if goal.exceed_ratio and last < device.max_load_pps:  # Trials at the highest bound can stop early.
+        loss = trials_on(device)(max(loads) / (1 - goal.relative_width), 1).loss_ratio
+        total_s -= passes * goal.final_trial_duration * max(0, 1 - goals[-1].loss_ratio / max(loss, 1e-9))
     return total_s

@@ -110,3 +110,8 @@ def test_any_goals_and_range_end_with_bounds_around_the_truth(goals, span, capac
         assert result.limit != "timeout"
         assert (result.lower_pps or 0) <= edge * 1.0001
         assert result.upper_pps is None or result.upper_pps >= edge * 0.9999
+
+
+def test_a_slow_warm_up_does_not_become_an_upper_bound():
+    device = any_device("slow_warmup", 1)
+    assert search(device, PRESETS["rfc2544"])["ndr"].throughput_pps == pytest.approx(device.capacity_pps, rel=0.03)

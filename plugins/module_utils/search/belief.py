@@ -89,9 +89,9 @@ class Belief:
             self._log_weight[:] = np.log(kinds.PRIOR) - 3 * (kinds.BUFFER_S == 0)
         below = kinds.cushion(KINDS, trial.actual_s, self._full_s)
         if not self._goal.loss_ratio:
-            below += np.minimum(0.5, 2 * SOFTNESS) * kinds.RANDOM_IN_TIME
+            below += np.minimum(0.5, 2 * kinds.REACH) * kinds.RANDOM_IN_TIME
         self._hinted_prior = 0.25 * self._hinted_prior + self._around(
-            load, below, 0.5 * below + SOFTNESS + 0.03 * trial.loss_ratio
+            load, below, 0.5 * below + kinds.REACH + 0.03 * trial.loss_ratio
         )
 
     def _around(self, load: float, below: Floats | float, spread: Floats) -> Grid:

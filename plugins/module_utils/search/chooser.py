@@ -81,7 +81,7 @@ class Chooser:
     def _brackets(self, devices: Devices, tried: list[int], floor: int, ceiling: int) -> tuple[Integers, Integers]:
         """List the brackets near the middle of the belief. The rungs just off the ladder are bounds for free."""
         span, top = self._span, self._ladder.top
-        first, last = np.floor(np.quantile(devices.threshold, (0.3, 0.7) if self._by_vote else (0.52, 0.68))).astype(
+        first, last = np.floor(np.quantile(devices.threshold, (0.3, 0.7) if self._by_vote else (0.42, 0.58))).astype(
             int
         )
         # Whatever the belief says, a bound that keeps creeping must take ever longer strides.

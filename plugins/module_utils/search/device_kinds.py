@@ -22,11 +22,17 @@ SOFTNESS, RANDOM_IN_TIME, BUFFER_S, STALLS, PRIOR = np.array(
         *((softness, 0, 0.0, 0.0, 0.7) for softness in (0.001, 0.003, 0.008, 0.025)),
         *((softness, 1, 0.0, 0.0, 0.7) for softness in (0.001, 0.003, 0.009)),
         *((softness, 1, 0.0, 0.0, 0.5) for softness in (0.04, 0.2, 0.45, 1.0)),
+        (1e-4, 1, 0.0, 0.0, 0.1),
     ]
 ).T
 KINDS = np.arange(len(PRIOR))
-FLAT = SOFTNESS > 0.03
+PERIODIC = KINDS == KINDS[-1]
+"""Regular stalls lose frames above a sharp threshold, but only a trial that lasts some seconds is sure to meet one."""
+MOST_FAILURES_A_SECOND = np.where(PERIODIC, 0.7, np.inf)
+FLAT = (SOFTNESS > 0.03) | PERIODIC
 """These lose a little over a wide range of loads, and still have a capacity above which every trial fails."""
+REACH = np.where(PERIODIC, 0.4, SOFTNESS)
+"""How far, relative to the load, a threshold may lie from the capacity."""
 SURPRISE = 0.004  # Any trial may come out either way.
 
 
@@ -39,7 +45,8 @@ def hazard(distance: Floats, kind: Integers, seconds: float, full_s: float) -> F
     """Return the failures to expect in a trial at this log distance above the threshold."""
     spare, length = cushion(kind, seconds, full_s), seconds / full_s
     exponent = np.clip((distance - spare) / (SOFTNESS[kind] + 0.4 * spare), -30, 30)
-    return math.log(2) * length ** RANDOM_IN_TIME[kind] * np.exp(exponent) + STALLS[kind] * length
+    expected = math.log(2) * length ** RANDOM_IN_TIME[kind] * np.exp(exponent) + STALLS[kind] * length
+    return np.minimum(expected, MOST_FAILURES_A_SECOND[kind] * seconds)
 
 
 def failure_chance(expected_failures: Floats) -> Floats:
