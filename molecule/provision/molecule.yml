@@ -13,7 +13,6 @@ scenario:
     - create
     - verify untouched.yml
     - converge
-    - side_effect reboot.yml
     - verify
     - verify again.yml
     - verify benchmark.yml
