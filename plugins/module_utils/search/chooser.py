@@ -70,7 +70,8 @@ class Chooser:
         )
         # What the bracket falls short of: a sharp threshold could be found exactly, and would never surprise.
         steepness = np.tanh(self._span * ladder.step / SOFTNESS[devices.kind] * (1 if self._by_vote else 0.3))
-        regret = (0.25 + 0.75 * steepness - success[best] + 2 * ERROR_COST * error[best] * (steepness > 0.999)).mean()
+        imprecision = ERROR_COST * error[best] * (steepness > 0.999) * (2 if self._by_vote else 0.3)
+        regret = (0.25 + 0.75 * steepness - success[best] + imprecision).mean()
         if probe := self._probe(devices, float(regret), max(floor + 1, 0), min(ceiling - 1, ladder.top)):
             return probe
         as_lower = below.risk(best) >= above.risk(best)
@@ -104,7 +105,7 @@ class Chooser:
 
     def _probe(self, devices: Devices, regret: float, lowest: int, highest: int) -> tuple[float, float] | None:
         """Return the most telling short trial, if it should save more time than it takes."""
-        saved_s_a_bit = self._bracket_s * regret * (0.15 if self._by_vote else 1)
+        saved_s_a_bit = self._bracket_s * regret * (0.15 if self._by_vote else 0.4 if self._stops else 1)
         middle = int(np.clip(np.median(devices.threshold) + 0.25, lowest, highest))
         # A steady device answers the same probe the same way, which the belief would take for more evidence.
         rates = {

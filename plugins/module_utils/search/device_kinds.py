@@ -26,7 +26,7 @@ SOFTNESS, RANDOM_IN_TIME, BUFFER_S, STALLS, PRIOR = np.array(
     ]
 ).T
 KINDS = np.arange(len(PRIOR))
-PERIODIC = KINDS == KINDS[-1]
+PERIODIC = KINDS[-1] == KINDS
 """Regular stalls lose frames above a sharp threshold, but only a trial that lasts some seconds is sure to meet one."""
 MOST_FAILURES_A_SECOND = np.where(PERIODIC, 0.7, np.inf)
 FLAT = (SOFTNESS > 0.03) | PERIODIC

@@ -116,6 +116,8 @@ def _rates(measured: dict[str, Any]) -> list[Result]:
             _metric(name, goal["throughput_pps"], THROUGHPUT_UNIT, limit=goal["limit"])
             for name, goal in measured["goals"].items()
         ]
+    if measured["limit"] == "min_load":  # The true figure is somewhere below the range.
+        return [_metric(measured["method"], None, THROUGHPUT_UNIT, limit="min_load")]
     value = measured["mean_pps" if measured["method"] == "mrr" else "critical_load_pps"]
     return [_metric(measured["method"], value, THROUGHPUT_UNIT, measured["stdev_pps"], measured["limit"])]
 
