@@ -36,7 +36,7 @@ class Fit:
     def estimate(self, history, passes):
         load, seconds, lost = np.array(history).T[:, :, None, None]
         for _ in range(passes):
-            xs, ys = np.linspace(*self.box[:2], 41), np.linspace(*self.box[2:], 41)
+            xs, ys = np.linspace(*self.box[:2], 27), np.linspace(*self.box[2:], 27)
             mrr, spread = np.meshgrid(np.exp(xs), np.exp(ys), indexing="ij")
             log_mean = self.function(load, mrr, spread) + np.log(seconds)
             log_weight = (-lost * np.logaddexp(0, -log_mean) - np.logaddexp(0, log_mean)).sum(axis=0)  # Geometric.
@@ -49,7 +49,7 @@ class Fit:
                 min(xs[-1], ys[columns.max()] + dy),
             )
         low, high = (np.full(mrr.shape, math.log(each)) for each in self.loads)
-        for _ in range(26):
+        for _ in range(22):
             middle = (low + high) / 2
             over = self.function(np.exp(middle), mrr, spread) - middle > math.log(self.target)
             low, high = np.where(over, low, middle), np.where(over, middle, high)

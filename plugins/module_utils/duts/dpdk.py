@@ -125,7 +125,9 @@ class TestpmdDut(DpdkDut):
         words += [f"--nb-cores={len(startup['workers'])}", f"--rxq={queues}", f"--txq={queues}"]
         words += [f"--rxd={startup['descriptors']}", f"--txd={startup['descriptors']}"]
         if startup["jumbo"]:
-            words += ["--mbuf-size=9600", f"--max-pkt-len={startup['mtu'] + 18}"]
+            words.append("--mbuf-size=9600")
+        if startup["jumbo"] and startup["driver"] != "af_packet":  # Its rings set its limit; it refuses any other.
+            words.append(f"--max-pkt-len={startup['mtu'] + 18}")
         return words + self.config.get("arguments", "").split()
 
     def _queue_frames(self) -> list[int] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import platform
 import shlex
 from contextlib import suppress
@@ -50,14 +51,17 @@ class LinuxDut(Dut):
         names = self.take_ports(pci.KERNEL)
         if any(port["pci"] for port in self.startup["ports"]):
             self._pause_irqbalance()
-        self.undo.later("ip", "netns", "delete", self._namespace)
+        home = f"{self._namespace}-home"  # A name for where the ports came from.
+        for namespace in (home, self._namespace):
+            self.undo.later("ip", "netns", "delete", namespace)
+        run("ip", "netns", "attach", home, os.getpid())
         run("ip", "netns", "add", self._namespace)
         self._run("sysctl", "-qe", "net.ipv6.conf.default.disable_ipv6=1")
         for side, name, port in zip(SIDES, names, self.startup["ports"]):
-            # Undone in reverse: the port goes back to the namespace of process 1, then comes up silently.
+            # Undone in reverse: the port goes home, then comes up silently.
             self.undo.later("ip", "link", "set", "dev", name, "address", read(NET / str(name) / "address"), "up")
             self.undo.later("sysctl", "-qe", f"net/ipv6/conf/{name}/disable_ipv6=1")
-            self.undo.later("ip", "-n", self._namespace, "link", "set", "dev", side, "netns", 1, "name", name)
+            self.undo.later("ip", "-n", self._namespace, "link", "set", "dev", side, "netns", home, "name", name)
             run("ip", "link", "set", "dev", name, "netns", self._namespace, "name", side)
             self._run("ip", "link", "set", "dev", side, "address", port["mac"], "up")
             if port["pci"]:
