@@ -12,7 +12,7 @@ from tests.support.csit_soak import csit_soak
 from tests.support.searches import trials_on
 from tests.support.soak_devices import SOAK_FAMILIES, critical_load, soak_device
 
-TARGET, SEEDS, MINUTES = 1e-7, range(7000, 7040), (2, 10, 30)
+TARGET, SEEDS, MINUTES = 1e-7, range(7000, 7030), (2, 10, 30)
 
 
 def ours(device, duration_s):

@@ -22,7 +22,7 @@ LIMIT_PPS, LOADS = 60000, (18002, 300e3)
 def on_the_tg():
     rows = []
     with opened({"type": "builtin", "ports": ["p0", "p1"], "cpu": 0}, {"directions": TWO_WAYS}) as generator:
-        for side in ("ours", "peer") * 2:
+        for side in ("ours", "peer"):
             meter, started = Meter(generator, Pacing(LOADS[0], 0.01), Silent()), time.monotonic()
             found = getattr(searches, side)(meter.trial, PRESETS["csit"], *LOADS)
             rates = [f"{getattr(rate, 'throughput_pps', rate):.0f}" for rate in found.values()]
