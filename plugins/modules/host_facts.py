@@ -11,13 +11,8 @@ description:
 requirements:
   - C(ip) and C(ss), from iproute2.
 author: The dataplane.bench authors
-attributes:
-  check_mode:
-    description: It changes nothing in any mode.
-    support: full
-  diff_mode:
-    description: It shows no differences.
-    support: none
+extends_documentation_fragment:
+  - dataplane.bench.read_only
 """
 
 EXAMPLES = r"""

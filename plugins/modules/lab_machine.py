@@ -11,13 +11,8 @@ description:
   - It leaves out embedded labs, external DUTs and command generators. A machine with two names is chosen once, under the first.
   - The playbooks C(provision) and C(calibrate) start with it. It is not meant for others, and may change in any release.
 author: The dataplane.bench authors
-attributes:
-  check_mode:
-    description: It changes nothing in any mode.
-    support: full
-  diff_mode:
-    description: It shows no differences.
-    support: none
+extends_documentation_fragment:
+  - dataplane.bench.read_only
 """
 
 EXAMPLES = r"""

@@ -14,6 +14,8 @@ requirements:
   - systemd
   - C(ip), C(ss) and for switchdev C(devlink), from iproute2.
 author: The dataplane.bench authors
+extends_documentation_fragment:
+  - dataplane.bench.iommu
 attributes:
   check_mode:
     description: Checks the options against the NICs.
@@ -44,12 +46,6 @@ options:
     description: The first four bytes of the scheme's MAC addresses. Give hosts that share a cable different ones.
     type: raw
     default: "ba:dc:0f:fe"
-  reboot_due:
-    description:
-      - Whether a reboot that will turn the IOMMU on is still to come.
-      - If so, and the firmware offers an IOMMU, work that needs it is checked and put off, rather than refused.
-    type: bool
-    default: false
 """
 
 EXAMPLES = r"""

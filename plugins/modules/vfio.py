@@ -14,6 +14,8 @@ requirements:
   - systemd
   - C(ip) and C(ss), from iproute2.
 author: The dataplane.bench authors
+extends_documentation_fragment:
+  - dataplane.bench.iommu
 attributes:
   check_mode:
     description: Checks the devices.
@@ -41,12 +43,6 @@ options:
     default: []
   unsafe_noiommu:
     description: Bind without an IOMMU. Any user of a device can then read and write all memory.
-    type: bool
-    default: false
-  reboot_due:
-    description:
-      - Whether a reboot that will turn the IOMMU on is still to come.
-      - If so, and the firmware offers an IOMMU, work that needs it is checked and put off, rather than refused.
     type: bool
     default: false
 """
