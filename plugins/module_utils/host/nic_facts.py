@@ -58,10 +58,11 @@ def nic_facts() -> list[dict[str, Any]]:
 
 def _pci_facts(address: str) -> dict[str, Any]:
     device = PCI / address
-    need = need_of(Path("/"), device_id(address))
+    identity = device_id(address)
+    need = need_of(Path("/"), identity)
     return {
         "driver": link_name(device / "driver"),
-        "device_id": device_id(address),
+        "device_id": identity,
         "missing": need.message if need else None,
         "numa": max(0, int(read(device / "numa_node", "0"))),
         "iommu_group": link_name(device / "iommu_group"),

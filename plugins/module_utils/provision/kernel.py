@@ -59,9 +59,9 @@ def setting_changes(root: Path, values: dict[str, str]) -> list[Change]:
         return found.split() == value.split()
 
     return [
-        Change(f"/{path}", read(root / path), value, partial(write, root / path, value))
+        Change(f"/{path}", found, value, partial(write, root / path, value))
         for path, value in values.items()
-        if (root / path).exists() and not same(path, read(root / path), value)
+        if (root / path).exists() and not same(path, found := read(root / path), value)
     ]
 
 
