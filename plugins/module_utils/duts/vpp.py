@@ -45,7 +45,13 @@ class VppDut(Dut):
         conf = self.folder / "startup.conf"
         conf.write_text(self.startup["file"])
         (self.folder / "cli.sock").unlink(missing_ok=True)
-        self.daemon.start(["stdbuf", "-oL", Path(self.startup["prefix"], "bin/vpp"), "-c", conf], self._answers, 120)
+        prefix = Path(self.startup["prefix"])
+        # A copied tree would load its libraries from where it was built, and so run whichever build is there now.
+        libraries = ":".join(
+            {str(path.parent) for at in ("lib*", "lib/*") for path in prefix.glob(f"{at}/libvnet.so*")}
+        )
+        argv = ["env", f"LD_LIBRARY_PATH={libraries}"] if libraries else []
+        self.daemon.start([*argv, "stdbuf", "-oL", prefix / "bin/vpp", "-c", conf], self._answers, 120)
         self._execute(self._interface_commands(names))
         links = [f"show hardware-interfaces {side}" for side in SIDES]
         for side, link, port in zip(SIDES, links, self.startup["ports"]):

@@ -16,9 +16,8 @@ def describe(plan: Plan, in_full: bool) -> str:
     if in_full:
         width = max(len(case.name) for case in plan.cases)
         for case in plan.cases:
-            lines.append(
-                f"  {case.name:{width}}  {case.dut} {case.path.nic} {case.driver}  {duration_text(case.estimate_s)}"
-            )
+            where = f"{case.dut} {case.path.nic} {case.driver}{case.turn}"
+            lines.append(f"  {case.name:{width}}  {where}  {duration_text(case.estimate_s)}")
     for reason, names in plan.left_out.items():
         shown = list(names) if in_full else list(names)[:3]
         more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""

@@ -162,6 +162,7 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
         context = {**startup, "plugins": blocks["plugins"], "run_dir": hop.node.run_dir}
         context["stanzas"] = {**blocks["stanzas"], **startup["stanzas"]}
         startup["file"] = render_role_template(kind.role, kind.template, context)
+    startup |= case.turn.startup(case.dut)
     return {"kind": case.dut, "startup": startup, "config": blocks["config"], "proofs": blocks["proofs"]}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...module_utils.errors import BenchError, unknown
@@ -20,6 +20,7 @@ from .inventory import Node, Port, Testbed
 from .kinds import KINDS
 from .paths import Path, rings, suits
 from .settings import Part, Settings
+from .turns import Turn, Turns
 
 MAX_CASES = 50000
 OVERHEAD_S = 3.0
@@ -39,6 +40,7 @@ class Case:
     options: dict[str, Any]
     verdict: bool
     estimate_s: float
+    turn: Turn = field(default_factory=Turn)
 
     @property
     def name(self) -> str:
@@ -61,6 +63,7 @@ class Plan:
     hints: bool
     cases: list[Case] = field(default_factory=list)
     left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))  # Test names, by reason.
+    turns: Turns = field(default_factory=Turns)
 
     def used_ports(self) -> set[Port]:
         """Return the ports that this run itself drives."""
@@ -100,6 +103,11 @@ def make_plan(testbed: Testbed, settings: Settings) -> Plan:
     if not plan.cases:
         reasons = "; ".join(f"{next(iter(names))}: {reason}" for reason, names in list(plan.left_out.items())[:3])
         raise BenchError(f"{testbed.name} can run none of the selected tests. {reasons}")
+    plan.turns = settings.turns
+    plan.turns.check_duts({case.dut for case in plan.cases})
+    if len(plan.cases) * plan.turns.count > MAX_CASES:
+        raise BenchError(f"with its repeats the plan has over {MAX_CASES:,} tests; select fewer")
+    plan.cases = [replace(case, turn=turn) for case, turn in plan.turns.of(plan.cases)]
     for port in plan.used_ports():
         if not (port.pci or port.interface):
             raise BenchError(f"{port} needs a pci address or an interface name")

@@ -14,10 +14,22 @@ from .catalogue import Catalogue, Test, load_catalogue, merged
 from .kinds import DRIVERS, KINDS
 from .nics import nic_name
 from .selection import by_name, by_tags
+from .turns import Turns, parse_turns
 
 # A job's part has these keys, and the variables of the same names override them.
 PART_KEYS = ("tests", "select", "methods", "frames", "cores", "dut", "driver", "nic", "preset", "options")
-VARIABLES = (*PART_KEYS, "job", "generator", "results_dir", "rehearse", "catalogue", "hints")
+VARIABLES = (
+    *PART_KEYS,
+    "job",
+    "generator",
+    "results_dir",
+    "rehearse",
+    "catalogue",
+    "hints",
+    "repeat",
+    "builds",
+    "bisect",
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,7 @@ class Settings:
     generator: str | None
     rehearse: bool
     hints: bool
+    turns: Turns
 
 
 def given(variables: dict[str, Any]) -> dict[str, Any]:
@@ -68,6 +81,7 @@ def parse_settings(variables: dict[str, Any]) -> Settings:
         values.choice(spec["generator"], "generator", GENERATORS) if "generator" in spec else None,
         values.flag(spec.get("rehearse", False), "benchmark_rehearse"),
         values.flag(spec.get("hints", True), "benchmark_hints"),
+        parse_turns(spec),
     )
 
 

@@ -26,7 +26,7 @@ def with_hints(arguments: dict[str, Any], run: Path, identity: Identity) -> dict
         with suppress(
             OSError, ValueError, KeyError, TypeError, AttributeError
         ):  # Any file that is no help is passed over.
-            result = json.loads(result_path(earlier, asdict(identity)).read_bytes())
+            result = json.loads(result_path(earlier, {**asdict(identity), "repeat": 1}).read_bytes())
             same_lab = result["identity"]["parameters"].get("limit_pps") == identity.parameters.get("limit_pps")
             hints = {
                 name: float(goal["lower_pps"])

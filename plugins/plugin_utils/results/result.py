@@ -37,6 +37,7 @@ class Identity:
     method: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
     repeat: int = 1
+    variant: str = ""  # Its name, if the run measured several builds.
 
 
 def now() -> str:

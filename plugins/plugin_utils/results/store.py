@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
@@ -44,6 +45,8 @@ def result_path(folder: Path, identity: dict[str, Any]) -> Path:
         return re.sub(r"[^\w.-]|^\.", "_", "-".join(filter(None, (identity[key] for key in keys))))[:200]
 
     repeat = f"-{identity['repeat']}" if identity["repeat"] > 1 else ""
+    if variant := identity.get("variant"):  # Names that differ only in punctuation must not share a file.
+        repeat = f"-{name('variant')[-30:]}-{hashlib.sha256(variant.encode()).hexdigest()[:6]}{repeat}"
     return (
         folder
         / "tests"

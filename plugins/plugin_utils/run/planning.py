@@ -93,6 +93,7 @@ def assign(step: Step) -> dict[str, Any]:
         "is_tg": tg,
         "roles": roles,
         "duts": sorted(kinds),
+        "build": next(iter(step.plan.turns.builds.values()), ""),
         "embedded": testbed.embedded,
         "testbed": step.testbed,
         "mtu": step.plan.mtu,

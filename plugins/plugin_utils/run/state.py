@@ -7,6 +7,7 @@ from typing import Any
 
 from ..plan.fit import Fitted
 from ..plan.plan import Case, Plan
+from ..plan.turns import Turns
 from ..results.result import Identity, new_result, now
 
 
@@ -19,6 +20,8 @@ class CaseState:
     title: str
     rehearsal: bool
     hints: bool
+    turns: Turns
+    skipped: bool = False  # A step that a bisection did not need.
     fitted: Fitted | None = None
     problem: str | None = None
     started: str | None = None
@@ -40,9 +43,11 @@ class CaseState:
             f"{case.cores}c" if case.cores else "",
             case.method,
             {"generator": plan.generator, **({"limit_pps": limit_pps} if limit_pps else {})},
+            case.turn.repeat,
+            case.turn.build or (f"step {case.turn.step}" if case.turn.step else ""),
         )
-        title = f"{testbed.name} [{index + 1}/{len(plan.cases)}] {case.name} on {case.dut}"
-        return cls(case, testbed.name, testbed.tg.name, identity, title, testbed.rehearsal, plan.hints)
+        title = f"{testbed.name} [{index + 1}/{len(plan.cases)}] {case.name} on {case.dut}{case.turn}"
+        return cls(case, testbed.name, testbed.tg.name, identity, title, testbed.rehearsal, plan.hints, plan.turns)
 
     @property
     def fitted_identity(self) -> Identity:
@@ -54,4 +59,6 @@ class CaseState:
         )
 
     def bare_result(self) -> dict[str, Any]:
-        return new_result(self.fitted_identity, self.started or now(), self.rehearsal)
+        result = new_result(self.fitted_identity, self.started or now(), self.rehearsal)
+        builds = {"names": list(self.turns.builds), "bisect": self.turns.bisect}
+        return {**result, "builds": builds} if self.turns.builds else result

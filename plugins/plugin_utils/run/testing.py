@@ -15,6 +15,7 @@ from ..results.environment import environment
 from ..results.hints import with_hints
 from ..results.result import failed, now, with_measurement, with_runtime, with_verdict
 from ..results.store import write_result
+from .bisecting import choose_build
 from .prove import judged_proofs, unproved, whereabouts
 from .state import CaseState
 from .step import Step
@@ -27,9 +28,11 @@ def _test_step(function: Callable[[Step, CaseState, Fitted], None]) -> Callable[
         state: CaseState = step.work.load(*key)
         if not state.started:
             state.started = now()
-            step.action.say(state.title)
+            state.skipped = bool(state.case.turn.step) and not choose_build(step, state)
+            if not state.skipped:
+                step.action.say(state.title)
         try:
-            if state.fitted:
+            if state.fitted and not state.skipped:
                 function(step, state, state.fitted)
         except BenchError as error:
             # A DUT's own log says more than the silence that the TG saw.
@@ -78,6 +81,9 @@ def inspect(step: Step, state: CaseState, _: Fitted) -> None:
 
 def record(step: Step) -> None:
     state: CaseState = step.work.load("case", step.testbed, step.args["case"])
+    if state.skipped:
+        step.work.save(True, "recorded", step.testbed, step.args["case"])
+        return
     if state.worker:
         step.action.dismiss(state.worker)
     hosts = [state.tg, *(node.name for node in state.case.managed_nodes)]

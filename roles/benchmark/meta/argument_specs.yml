@@ -39,6 +39,15 @@ argument_specs:
       benchmark_options:
         description: Options for the measuring modules, by method.
         type: raw
+      benchmark_repeat:
+        description: How often to measure each test, with the DUT restarted each time. By default 1, or 5 with C(benchmark_builds).
+        type: raw
+      benchmark_builds:
+        description: Builds on the DUT to measure in alternation, oldest first, as C(NAME=PATH). A path is VPP's prefix, or DPDK's program.
+        type: raw
+      benchmark_bisect:
+        description: Search C(benchmark_builds) for the first bad one, and measure only those that this takes.
+        type: raw
       benchmark_hints:
         description: Start each search from the last result of the same test. By default true.
         type: raw

@@ -12,6 +12,13 @@
     netns_lab_node: "{{ inventory_hostname }}"
   when: _benchmark_node.embedded
 
+- name: Install no DUT where the run brings its own builds # noqa: var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    vpp_prefix: "{{ _benchmark_node.build }}"
+    dpdk_testpmd: "{{ _benchmark_node.build }}"
+    dpdk_l3fwd: "{{ _benchmark_node.build }}"
+  when: _benchmark_node.build | length > 0
+
 - name: Prepare this host
   block:
     - name: Build the embedded lab
