@@ -4,7 +4,8 @@ export PYTHONPATH := $(CURDIR)/collections
 
 LAB_TOOLS = ip:iproute2:iproute nft:nftables ethtool:ethtool pgrep:procps:procps-ng nsenter:util-linux
 TEST_TOOLS = dpdk-testpmd:dpdk-dev:dpdk-tools sshd:openssh-server ssh:openssh-client:openssh-clients chromium:chromium \
-	gpg:gnupg:gnupg2 apt-ftparchive:apt-utils
+	gpg:gnupg:gnupg2 apt-ftparchive:apt-utils ovs-vsctl:openvswitch-switch:openvswitch \
+	ovs-vswitchd-dpdk:openvswitch-switch-dpdk:openvswitch-dpdk nginx:nginx wrk:wrk conntrack:conntrack:conntrack-tools
 
 .PHONY: demo test test-ssh test-lab lint bench docs setup setup-dev
 

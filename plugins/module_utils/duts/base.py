@@ -12,6 +12,7 @@ from ..host import pci
 from ..host.daemon import Daemon
 from ..host.nic_facts import nic_facts
 from ..host.ports import prepare_interface
+from ..host.shell import run
 from ..host.undo import Undo
 
 SIDES = ("side0", "side1")
@@ -77,6 +78,14 @@ class Dut(ABC):
                 if nic["interface"] and nic["interface"] in names:
                     prepare_interface(self.undo, nic, self.startup["mtu"])
         return names
+
+    def match_channels(self, names: list[str | None]) -> None:
+        """Frames that the NIC steers to a queue with no XDP socket would go to the kernel."""
+        for name, port in zip(names, self.startup["ports"]):
+            if port["pci"]:
+                had = re.findall(r"Combined:\s+(\d+)", run("ethtool", "-l", name))[-1]
+                self.undo.later("ethtool", "-L", name, "combined", had)
+                run("ethtool", "-L", name, "combined", self.startup["rx_queues"])
 
     def port_driver(self) -> str:
         return pci.VFIO if self.startup["driver"] in (pci.VFIO, "iavf") else pci.KERNEL

@@ -12,9 +12,12 @@ from ..host.shell import read
 from .base import Dut
 from .dpdk import L3fwdDut, TestpmdDut
 from .linux import LinuxDut
+from .ovs import OffloadedOvsDut, OvsDut
 from .vpp import VppDut
 
-DUTS: dict[str, type[Dut]] = {dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut)}
+DUTS: dict[str, type[Dut]] = {
+    dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut, OvsDut, OffloadedOvsDut)
+}
 
 
 class Control:

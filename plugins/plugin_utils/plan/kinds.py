@@ -20,6 +20,7 @@ KINDS = {
     "vpp": Kind("vpp", ("vfio-pci", "rdma", "af_packet", "iavf", "af_xdp"), "startup.conf.j2", polls=True),
     "testpmd": Kind("dpdk", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
     "l3fwd": Kind("dpdk", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
+    "ovs": Kind("ovs", ("vfio-pci", "rdma", "af_packet", "af_xdp"), polls=True),
     "linux": Kind("linux_dut", ("kernel",)),
     "external": Kind(),
     "loop": Kind(general=False),  # A cable from the TG to itself.

@@ -56,6 +56,6 @@ def suits(port: Port, driver: str) -> bool:
         return bool(port.pci) and not port.limits.mellanox
     if driver == "iavf":
         return bool(port.pci) and port.vf and not port.limits.mellanox
-    if driver == "rdma":
-        return bool(port.pci) and port.limits.mellanox
+    if driver == "rdma":  # A representor has no address of its own.
+        return bool(port.pci or port.interface) and port.limits.mellanox
     return driver == "none" or bool(port.pci or port.interface)

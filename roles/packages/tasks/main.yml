@@ -2,7 +2,7 @@
 # One cheap look first: a package manager takes seconds to find that it has nothing to do, and needs real root.
 - name: Look for {{ packages_programs | join(', ') }}
   ansible.builtin.raw: >-
-    PATH=$PATH:/usr/sbin:/sbin; for program in {{ packages_programs | map('quote') | join(' ') }};
+    PATH=$PATH:/usr/sbin:/sbin:/usr/lib/openvswitch-switch-dpdk; for program in {{ packages_programs | map('quote') | join(' ') }};
     do command -v "$program" >/dev/null || echo "missing $program"; done
   register: _packages_found
   changed_when: false
@@ -15,11 +15,19 @@
   block:
     - name: Find the package manager
       ansible.builtin.setup:
-        gather_subset: ["!all", "!min", pkg_mgr]
+        gather_subset: ["!all", "!min", pkg_mgr, service_mgr]
 
     - name: Install packages
       ansible.builtin.package:
         name: "{{ _packages_missing | map('extract', _packages_by_program) | map(attribute=_packages_family) | flatten | unique }}"
         update_cache: true
+        policy_rc_d: "{{ 101 if ansible_facts.pkg_mgr == 'apt' else omit }}" # Debian would start each service at once.
       vars:
         _packages_family: "{{ 'deb' if ansible_facts.pkg_mgr == 'apt' else 'rpm' }}"
+
+    - name: Keep the new services from starting at the next boot
+      ansible.builtin.systemd_service:
+        name: "{{ item }}"
+        enabled: false
+      loop: "{{ _packages_missing | map('extract', _packages_by_program) | map(attribute='services', default=[]) | flatten }}"
+      when: ansible_facts.pkg_mgr == 'apt' and ansible_facts.service_mgr == 'systemd' and not ansible_check_mode

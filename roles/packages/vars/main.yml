@@ -1,13 +1,19 @@
 ---
 _packages_by_program:
   dpdk-testpmd: {deb: [dpdk, dpdk-dev], rpm: [dpdk, dpdk-tools]}
+  conntrack: {deb: conntrack, rpm: conntrack-tools}
   ethtool: {deb: ethtool, rpm: ethtool}
   gzip: {deb: gzip, rpm: gzip}
   ip: {deb: iproute2, rpm: iproute}
+  iperf3: {deb: iperf3, rpm: iperf3}
   modprobe: {deb: kmod, rpm: kmod}
   nft: {deb: nftables, rpm: nftables}
+  nginx: {deb: nginx, rpm: nginx, services: [nginx]}
   numactl: {deb: numactl, rpm: numactl}
   oslat: {deb: rt-tests, rpm: /usr/bin/oslat}
+  ovs-vsctl: {deb: openvswitch-switch, rpm: openvswitch, services: [openvswitch-switch]}
+  ovs-vswitchd-dpdk: {deb: openvswitch-switch-dpdk, rpm: openvswitch-dpdk}
   stress-ng: {deb: stress-ng, rpm: stress-ng}
   sysctl: {deb: procps, rpm: procps-ng}
   tar: {deb: tar, rpm: tar}
+  wrk: {deb: wrk, rpm: wrk}

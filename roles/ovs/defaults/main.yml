@@ -1,0 +1,4 @@
+---
+ovs_vswitchd: ""
+ovs_descriptors: 2048
+ovs_other_config: {}
