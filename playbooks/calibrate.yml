@@ -13,5 +13,16 @@
     - name: Leave the other hosts alone
       ansible.builtin.meta: end_host
       when: inventory_hostname not in _calibrate.nics
+
+    - name: Reserve the machines
+      ansible.builtin.import_role:
+        name: dataplane.bench.reservation
+      vars:
+        reservation_purpose: calibration
   roles:
     - dataplane.bench.calibrate
+  post_tasks:
+    - name: Give the machines back
+      ansible.builtin.import_role:
+        name: dataplane.bench.reservation
+        tasks_from: release

@@ -16,6 +16,13 @@
       ansible.builtin.meta: end_host
       when: inventory_hostname not in _provision.nics
 
+    - name: Reserve the machines
+      ansible.builtin.import_role:
+        name: dataplane.bench.reservation
+      vars:
+        reservation_purpose: provisioning
+        reservation_outlasts_reboot: true
+
     - name: Try every role without changing anything
       when: not ansible_check_mode
       block:
@@ -39,3 +46,8 @@
     - role: dataplane.bench.vfio
       vars:
         vfio_nics: "{{ _provision.nics[inventory_hostname] }}"
+  post_tasks:
+    - name: Give the machines back
+      ansible.builtin.import_role:
+        name: dataplane.bench.reservation
+        tasks_from: release

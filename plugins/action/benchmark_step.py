@@ -14,6 +14,7 @@ STEPS: dict[str, Callable[[Step], dict[str, Any] | None]] = {
     "choose": planning.choose,
     "plan": planning.plan,
     "assign": planning.assign,
+    "open": preparing.open_testbed,
     "discover": preparing.discover,
     "claim": preparing.claim,
     "ready": preparing.ready,
@@ -30,4 +31,6 @@ STEPS: dict[str, Callable[[Step], dict[str, Any] | None]] = {
 
 class ActionModule(BenchAction):
     def perform(self, args: dict[str, Any]) -> dict[str, Any] | None:
-        return STEPS[args["step"]](Step(self, Workspace(), args))
+        step = Step(self, Workspace(), args)
+        with step.fenced():
+            return STEPS[args["step"]](step)

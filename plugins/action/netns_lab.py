@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any
 
 from ..module_utils.errors import unknown
 from ..module_utils.values import integer
 from ..plugin_utils.plan.inventory import find_testbeds, parse_testbed
-from ..plugin_utils.run.action import BenchAction, plain
+from ..plugin_utils.run.action import BenchAction, plain, playbook_pid
 from ..plugin_utils.run.lab import Lab
 
 OPTIONS = {
@@ -41,8 +40,7 @@ class ActionModule(BenchAction):
         changed = not lab.is_up or (lab.state["limit_pps"], lab.state["mtu"]) != (limit_pps, args["mtu"])
         if changed and not self.check_mode:
             lab.remove()
-            # Actions run in a child of ansible-playbook.
-            playbook_ends = ["tail", f"--pid={os.getppid()}", "-s", "0.2", "-f", "/dev/null"]
+            playbook_ends = ["tail", f"--pid={playbook_pid()}", "-s", "0.2", "-f", "/dev/null"]
             lab.build(
                 testbed,
                 limit_pps,

@@ -58,6 +58,12 @@ class CallbackModule(default.CallbackModule):
         super().v2_runner_item_on_ok(result)
         self._showing = False
 
+    def v2_runner_item_on_failed(self, result: Any) -> None:
+        if self._quiet and result.task.action == "dataplane.bench.reservation":
+            self.v2_runner_on_failed(result)
+        else:
+            super().v2_runner_item_on_failed(result)
+
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         message = result.result.get("msg")
         if not self._quiet or not message or result.result.keys() & {"results", "stderr", "module_stderr"}:

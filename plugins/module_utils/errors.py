@@ -10,6 +10,10 @@ class BenchError(Exception):
     """A failure whose message names the cause and needs no traceback."""
 
 
+def os_cause(error: OSError) -> str:
+    return ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+
+
 def suggestion(name: object, valid: Iterable[str]) -> str:
     return "".join(f"; did you mean '{nearest}'?" for nearest in difflib.get_close_matches(str(name), valid, 1, 0.3))
 

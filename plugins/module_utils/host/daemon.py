@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
+import shutil
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import BenchError
 from .shell import read, wait_until
 
+RUN_ROOT = Path("/run/dataplane-bench")
+RUN_DIR_VARIABLE = "DATAPLANE_BENCH_RUN_DIR"
+"""In a module's environment, the folder of the node that it works for."""
+WORKER = "worker"
 
-def run_folder(path: str) -> Path:
+
+def run_folder(path: str | Path) -> Path:
     """Make a folder that no other user can read or replace."""
     folder = Path(path)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -21,6 +28,25 @@ def run_folder(path: str) -> Path:
     if status.st_uid != os.geteuid() or status.st_mode & 0o077:
         raise BenchError(f"{folder} must belong to this user alone, with mode 0700")
     return folder
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        fcntl.flock(handle, fcntl.LOCK_UN)  # A child that was forked meanwhile would keep it.
+        os.close(handle)
+
+
+def stop_worker(folder: Path) -> bool:
+    """End a node's measurement, and remove its journal."""
+    was_running = Daemon(folder, WORKER).stop()
+    for journal in folder.glob(f"{WORKER}-*"):
+        shutil.rmtree(journal, ignore_errors=True)
+    return was_running
 
 
 def birth(pid: int | str) -> str | None:
@@ -60,12 +86,20 @@ class Daemon:
                 process = subprocess.Popen(words, 0, None, stdin, log, log, cwd=cwd, start_new_session=True)
             except OSError as error:
                 raise BenchError(f"cannot start {words[0]}: {error.strerror}") from None
-        self._record.write_text(f"{process.pid} {birth(process.pid)}")
+        self.adopt(process.pid)
         in_time = wait_until(lambda: process.poll() is not None or ready(), timeout_s)
         if process.poll() is not None or not in_time:
             what = "ended while starting" if in_time else f"was not ready in {timeout_s:g} s"
             self.stop()
             raise BenchError(f"{self.name} {what}. Its log ends:\n{self.tail()}")
+
+    def adopt(self, pid: int) -> None:
+        """Note a new process, or end it: on a full disk nobody could find it again."""
+        try:
+            self._record.write_text(f"{pid} {birth(pid)}")
+        except OSError:
+            os.kill(pid, signal.SIGKILL)
+            raise
 
     def stop(self, signum: int = signal.SIGTERM) -> bool:
         """End the process and its group, and say whether it was running."""

@@ -84,7 +84,7 @@ def _interface_facts(name: str) -> dict[str, Any]:
         "driver_version": version,
         "firmware": firmware,
         "mac": read(NET / name / "address"),
-        "mtu": int(read(NET / name / "mtu")),
+        "mtu": int(read(NET / name / "mtu", "0")),  # A run on other VFs may have just moved it away.
         "link": read(NET / name / "carrier") == "1",
         "speed_mbps": speed if speed > 0 else None,
         "flow_control": any(struct.unpack_from("8xII", _ethtool(name, GET_PAUSE))),

@@ -8,14 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from . import pci
+from .daemon import RUN_ROOT
 from .nic_facts import nic_facts
 from .shell import read, run
 
 
 def borrowed_devices() -> set[str]:
     """List the PCI devices whose driver a run has changed, and will change back."""
-    notes = [line for file in Path("/run/dataplane-bench").glob("*/*.undo") for line in read(file).splitlines()]
-    return {step[1] for step in map(json.loads, notes) if step[0] == "bind"}
+    return {step[1] for file in RUN_ROOT.glob("*/*.undo") for step in _steps(file) if step[0] == "bind"}
+
+
+def _steps(file: Path) -> list[list[str]]:
+    steps = []
+    for line in read(file).splitlines():
+        with suppress(ValueError):  # A full disk cut the note short, so its change was never made.
+            steps.append(json.loads(line))
+    return steps
 
 
 class Undo:
@@ -47,7 +55,7 @@ class Undo:
 
     def replay(self) -> bool:
         """Undo all, the latest first, and say whether there was anything."""
-        steps = [json.loads(line) for line in read(self._file).splitlines()]
+        steps = _steps(self._file)
         for kind, *args in reversed(steps):
             if kind == "bind":
                 pci.bind(*args)
@@ -61,4 +69,4 @@ class Undo:
 
     def _note(self, *step: str) -> None:
         with self._file.open("a") as file:
-            file.write(json.dumps(step) + "\n")
+            file.write("\n" + json.dumps(step))

@@ -5,10 +5,11 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
+from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule, missing_required_lib
 
-from ..errors import BenchError
+from ..module import serve
 
 
 def launch(module: AnsibleModule, method: str) -> None:
@@ -18,13 +19,9 @@ def launch(module: AnsibleModule, method: str) -> None:
     from .methods import SESSIONS
     from .worker import detach
 
-    try:
-        sealed = module.params["sealed_generator"]
-        session = SESSIONS[method](
-            {**module.params, "generator": json.loads(sealed) if sealed else module.params["generator"]}
-        )
-    except BenchError as error:
-        module.fail_json(msg=str(error))
-    if module.check_mode:
-        module.exit_json(changed=False, estimate_s=session.estimate_s)
-    module.exit_json(changed=False, worker=detach(session.run))
+    def start(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+        sealed = params["sealed_generator"]
+        session = SESSIONS[method]({**params, "generator": json.loads(sealed) if sealed else params["generator"]})
+        return {"estimate_s": session.estimate_s} if check_mode else {"worker": detach(session.run)}
+
+    serve(module, start)

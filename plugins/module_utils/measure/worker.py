@@ -21,6 +21,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BenchError
+from ..host.daemon import RUN_DIR_VARIABLE, WORKER, Daemon, stop_worker
+from ..host.leases import own_lease
 from .meter import InterruptedTrialError
 
 SILENCE_S = 10.0
@@ -28,8 +30,9 @@ PATIENCE_S = 300.0
 
 
 class Journal:
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="dataplane-bench-"))
+    def __init__(self, run_dir: str | None = None) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix=f"{WORKER}-" if run_dir else "dataplane-bench-", dir=run_dir))
+        self._lease = own_lease()
         self._file = (self.folder / "journal").open("w", buffering=1)
         self._heartbeat = (self.folder / "heartbeat").open("w")
         for file in (self._file, self._heartbeat):
@@ -59,15 +62,20 @@ class Journal:
             time.sleep(0.1)
 
     def _silence_s(self) -> float:
-        if (self.folder / "stop").exists() or not self.folder.exists():
+        if (self.folder / "stop").exists() or not self.folder.exists() or (self._lease and not self._lease.exists()):
             raise SystemExit
         return time.time() - os.fstat(self._heartbeat.fileno()).st_mtime
 
 
 def detach(work: Callable[[Journal], None]) -> str:
     """Start the work in a session of its own, and return its folder."""
-    journal = Journal()
-    if os.fork():
+    run_dir = os.environ.get(RUN_DIR_VARIABLE)
+    if run_dir:  # The controller may not have heard that an earlier one started.
+        stop_worker(Path(run_dir))
+    journal = Journal(run_dir)
+    if pid := os.fork():
+        if run_dir:
+            Daemon(Path(run_dir), WORKER).adopt(pid)
         return str(journal.folder)
     try:
         os.setsid()

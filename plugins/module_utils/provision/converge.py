@@ -8,7 +8,8 @@ from typing import Any
 
 from ..errors import BenchError
 from ..host import pci
-from ..host.daemon import Daemon
+from ..host.daemon import RUN_ROOT, Daemon
+from ..host.leases import refuse_if_reserved
 from ..host.nic_facts import nic_facts
 from ..host.shell import run, wait_until
 from .change import Change, as_diff
@@ -28,6 +29,8 @@ def provisioning(work: Work) -> Work:
         # SSH can answer before the boot service has had its turn.
         if not wait_until(lambda: UNIT not in run("systemctl", "list-jobs", UNIT), BOOT_PATIENCE_S, 1):
             raise BenchError(f"{UNIT} has not finished in {BOOT_PATIENCE_S} s; see systemctl list-jobs")
+        if not check_mode:  # Even with nothing to change, a reboot may follow.
+            refuse_if_reserved()
         with exclusive():
             return work(params, check_mode)
 
@@ -35,7 +38,8 @@ def provisioning(work: Work) -> Work:
 
 
 def refuse_if_busy() -> None:
-    for record in ROOT.glob("run/dataplane-bench/*/*.pid"):
+    refuse_if_reserved()
+    for record in (ROOT / RUN_ROOT.relative_to("/")).glob("*/*.pid"):
         if pid := Daemon(record.parent, record.stem).pid:
             raise BenchError(f"a benchmark's {record.stem} is running here as process {pid}; wait until it has ended")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import BenchError, suggestion, unknown
+from ...module_utils.host.daemon import RUN_ROOT
 from .nics import NICS, Nic, nic_name
 
 Variables = Callable[[str, str], dict[str, Any]]
@@ -65,10 +66,11 @@ class Node:
     ports: tuple[Port, ...]
     cpus: tuple[int, ...] = ()
     build: str = "unknown"
+    ring: int | None = None  # Which ring of VFs it is cut down to, in a run that shares the machine.
 
     @property
     def run_dir(self) -> str:
-        return "/run/dataplane-bench/" + re.sub(r"[^\w-]", "_", self.name)
+        return str(RUN_ROOT / re.sub(r"[^\w-]", "_", self.name)) + ("" if self.ring is None else f".{self.ring}")
 
 
 @dataclass(frozen=True)

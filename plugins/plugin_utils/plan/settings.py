@@ -24,6 +24,7 @@ VARIABLES = (
     "generator",
     "results_dir",
     "rehearse",
+    "resume",
     "catalogue",
     "hints",
     "repeat",

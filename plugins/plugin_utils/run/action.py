@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 import json
+import multiprocessing
 import os
 import shlex
 import sys
 import time
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ...module_utils.errors import BenchError
+from ...module_utils.errors import BenchError, os_cause
 from ...module_utils.measure.worker import PATIENCE_S
 
 POLL_S = 2
+OUTAGE_S = PATIENCE_S / 2
+# Without this, a command waits for hours on a host that has lost its power. Options that the user gave come first.
+_KEEP_ALIVE = "-o ServerAliveInterval=10"
+T = TypeVar("T")
+
+
+class UnreachableError(BenchError):
+    """A host did not answer."""
+
+
+def playbook_pid() -> int:
+    """Actions run in a child of ansible-playbook."""
+    parent = multiprocessing.parent_process()
+    return parent.pid if parent and parent.pid else os.getppid()
 
 
 def plain(value: Any) -> Any:
@@ -37,12 +52,20 @@ class BenchAction(ActionBase):
     """Turns a `BenchError` into a failed task with that one message."""
 
     _supports_check_mode = True
+    outage_s = 0.0
+    """How long a module's call is repeated while its host is out of reach."""
+    gave_up = False
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
         self.host: str = plain(self.task_vars["inventory_hostname"])
         self.check_mode = bool(self._task.check_mode)
+        self.target: str = plain(self._task.delegate_to) or self.host
+        self.environment: dict[str, str] = {}
+        if self._connection.transport == "ssh":
+            given = self._connection.get_option("ssh_extra_args") or ""
+            self._connection.set_option("ssh_extra_args", f"{given.removesuffix(_KEEP_ALIVE)} {_KEEP_ALIVE}")
         try:
             result: dict[str, Any] = {"changed": False, **(self.perform(plain(self._task.args)) or {})}
             if self._discovered_interpreter_key:  # Or every later task would look for it again.
@@ -50,6 +73,8 @@ class BenchAction(ActionBase):
             return result
         except BenchError as error:
             return {"changed": False, "failed": True, "msg": str(error)}
+        except OSError as error:
+            return {"changed": False, "failed": True, "msg": f"on the controller: {os_cause(error)}"}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
@@ -85,17 +110,42 @@ class BenchAction(ActionBase):
     def module(self, name: str, args: dict[str, Any], python: str | None = None) -> dict[str, Any]:
         """Run one of our modules. A host that cannot be reached is an ordinary failure, so that the run goes on."""
         variables = {**self.task_vars, "ansible_python_interpreter": python} if python else self.task_vars
-        where = self._task.delegate_to or self.host
+        where, usual = self.target, self._task.environment
+        self._task.environment = [*(usual or []), self.environment]
         try:
-            result = self._execute_module(f"dataplane.bench.{name}", args, task_vars=variables)
-        except AnsibleConnectionFailure as error:
-            raise BenchError(f"{where} cannot be reached: {error.message.strip()}") from None
+            result = self._persist(
+                lambda: self._execute_module(f"dataplane.bench.{name}", dict(args), task_vars=variables), self.outage_s
+            )
+        finally:
+            self._task.environment = usual
         if result.get("failed"):
             message = f"{result.get('msg')} {result.get('module_stderr', '')[-500:]}".strip()
             raise BenchError(message if message.startswith(where) else f"{where}: {message}")
         return dict(
             plain({key: value for key, value in result.items() if not key.startswith("_") and key != "invocation"})
         )
+
+    def shell(self, command: str, outage_s: float = 0.0) -> dict[str, Any]:
+        return dict(self._persist(lambda: self._low_level_execute_command(command), outage_s))
+
+    def _persist(self, call: Callable[[], T], outage_s: float) -> T:
+        deadline, told = time.monotonic() + outage_s, False
+        while True:
+            try:
+                return call()
+            except AnsibleConnectionFailure as error:
+                if time.monotonic() >= deadline or self.is_orphan:
+                    self.gave_up = True
+                    raise UnreachableError(f"{self.target} cannot be reached: {error.message.strip()}") from None
+                if not told:
+                    self.say(f"    {self.target} is out of reach; trying for {outage_s:.0f} s")
+                told = True
+                time.sleep(1)
+
+    @property
+    def is_orphan(self) -> bool:
+        """A task's process has a session of its own, and outlives a playbook that is killed."""
+        return os.getppid() != playbook_pid()
 
     @property
     def tg_python(self) -> str | None:
@@ -111,20 +161,16 @@ class BenchAction(ActionBase):
 
     def follow(self, worker: str, label: str) -> dict[str, Any]:
         """Print a detached worker's progress until its result is there. Each poll is also its heartbeat."""
-        folder, offset, answered = shlex.quote(worker), 0, time.monotonic()
+        folder, offset = shlex.quote(worker), 0
         while True:
-            try:
-                command = (
-                    f"cd {folder} && touch heartbeat &&"
-                    f" {{ flock -w {POLL_S} journal true; echo $?; tail -c +{offset + 1} journal; }}"
-                )
-                reply = self._low_level_execute_command(command)
-            except AnsibleConnectionFailure as error:
-                if time.monotonic() - answered > PATIENCE_S / 2:
-                    raise BenchError(f"{self.host} cannot be reached: {error.message.strip()}") from None
-                time.sleep(1)
-                continue
-            answered = time.monotonic()
+            if self.is_orphan:
+                self.dismiss(worker)
+                os._exit(1)
+            reply = self.shell(
+                f"cd {folder} && touch heartbeat &&"
+                f" {{ flock -w {POLL_S} journal true; echo $?; tail -c +{offset + 1} journal; }}",
+                OUTAGE_S,
+            )
             if reply["rc"]:
                 raise BenchError(
                     f"{self.host}: the measurement is gone; did the host restart? {reply['stderr'].strip()}"
@@ -149,6 +195,6 @@ class BenchAction(ActionBase):
         folder = shlex.quote(worker)
         stop, heartbeat = os.path.join(folder, "stop"), os.path.join(folder, "heartbeat")
         try:
-            self._low_level_execute_command(f"touch {stop} && flock -w 20 {heartbeat} true; rm -rf {folder}")
-        except AnsibleConnectionFailure:
+            self.shell(f"touch {stop} && flock -w 20 {heartbeat} true; rm -rf {folder}")
+        except UnreachableError:
             self.say(f"{self.host} cannot be reached; its traffic stops by itself")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,10 @@ from ..plan.inventory import find_testbeds, parse_testbed
 from ..plan.kinds import KINDS
 from ..plan.plan import Plan, make_plan
 from ..plan.settings import given, parse_settings
-from ..results.store import new_run_folder, open_run
+from ..results.store import new_run_folder
+from . import resuming
 from .action import BenchAction, plain
+from .sharing import find_shares
 from .step import Run, Step
 
 
@@ -49,20 +52,20 @@ def unfilled(action: BenchAction, hosts: list[str]) -> str | None:
 
 def choose(step: Step) -> None:
     step.work.clear()
-    results = (
-        Path(str(given(step.action.variables("benchmark_")).get("results_dir", "results"))).expanduser().absolute()
-    )
-    step.work.save(Run(new_run_folder(results), chosen_testbeds(step.action)), "run")
+    asked, testbeds = given(step.action.variables("benchmark_")), chosen_testbeds(step.action)
+    results = Path(str(asked.get("results_dir", "results"))).expanduser().absolute()
+    folder = resuming.folder_to_resume(asked.get("resume"), results, testbeds) or new_run_folder(results)
+    step.work.save(Run(folder, testbeds), "run")
 
 
 def plan(step: Step) -> None:
     hosts = step.run.testbeds.get(step.testbed or "", [])
     if hosts[:1] != [step.host]:
         return
-    made = make_plan(
-        parse_testbed(str(step.testbed), hosts, step.action.host_variables),
-        parse_settings(step.action.variables("benchmark_")),
-    )
+    testbed = parse_testbed(str(step.testbed), hosts, step.action.host_variables)
+    settings = parse_settings(resuming.settings_variables(step))
+    shares = find_shares(testbed, settings)
+    made = shares.plan(0) if shares else make_plan(testbed, settings)
     limit = step.action.variable("netns_lab_limit_pps")
     if limit not in (None, "") and integer(limit, "netns_lab_limit_pps", "pps") and not made.testbed.embedded:
         raise BenchError(f"netns_lab_limit_pps is for embedded labs, and {step.testbed} is a real one")
@@ -70,7 +73,19 @@ def plan(step: Step) -> None:
     if problem and not step.action.check_mode:
         raise BenchError(f"{problem}. To try it on this machine instead, add -e benchmark_rehearse=true")
     step.work.save(made, "plan", step.testbed)
-    step.action.say(describe(made, step.action.check_mode) + (f"\n  before a real run: {problem}" if problem else ""))
+    step.work.save(shares, "shares", step.testbed)
+    done = resuming.finished(step.run.folder, made)[0]
+    for index in done:
+        step.work.save(True, "recorded", step.testbed, index)
+    missing = [case for index, case in enumerate(made.cases) if index not in done]
+    step.work.save(not missing, "complete", step.testbed)
+    lines = [
+        done and f"{step.testbed}: resuming {step.run.folder}, which has {len(done)} of {len(made.cases)} results",
+        missing and describe(replace(made, cases=missing), step.action.check_mode),
+        shares and f"  it takes one of {len(shares.rings)} rings of VFs, and shares the machine with other such runs",
+        problem and f"  before a real run: {problem}",
+    ]
+    step.action.say("\n".join(str(line) for line in lines if line))
 
 
 def assign(step: Step) -> dict[str, Any]:
@@ -78,8 +93,7 @@ def assign(step: Step) -> dict[str, Any]:
     if not step.testbed or step.action.check_mode:
         return {"takes_part": False, "contacted": False}
     testbed, tg = step.plan.testbed, step.node.role == "tg"
-    if tg:
-        open_run(step.run.folder)
+    shares = step.work.load("shares", step.testbed)
     kinds = {case.dut for case in step.plan.cases if step.node in case.managed_nodes}
     roles = (
         ["tg_python", *(["trex"] if step.plan.generator == "trex" else [])]
@@ -89,7 +103,9 @@ def assign(step: Step) -> dict[str, Any]:
     embedded = [name for name in step.run.testbeds if step.work.load("plan", name).testbed.embedded]
     return {
         "takes_part": True,
-        "contacted": step.host in _contacted(step.plan),
+        "contacted": step.host in _contacted(step.plan) and not step.work.load("complete", step.testbed),
+        "rings": shares.ports_of(step.host) if shares else [],
+        "run": step.run.folder.name,
         "is_tg": tg,
         "roles": roles,
         "duts": sorted(kinds),

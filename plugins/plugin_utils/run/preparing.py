@@ -5,12 +5,30 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils.errors import BenchError
+from ...module_utils.host.daemon import RUN_DIR_VARIABLE
+from ...module_utils.host.leases import LEASE_VARIABLE
 from ..plan.checks import check_claimed, check_untouched, nic_of
 from ..plan.fit import Host, fit
 from ..plan.inventory import Port
+from ..results.store import open_run
+from . import resuming
 from .lab import Lab
+from .reserving import Reservations
 from .state import CaseState
 from .step import Step
+
+
+def open_testbed(step: Step) -> None:
+    """Once the machines are ours, settle which ports the run has, and make its folder."""
+    plan, reservations = step.plan, Reservations()
+    if shares := step.work.load("shares", step.testbed):
+        plan = shares.plan(reservations.ring(str(step.testbed)) or 0)
+        step.work.save(plan, "plan", step.testbed)
+    for node in plan.testbed.nodes:
+        lease = "" if plan.testbed.embedded else reservations.file(node.name)
+        step.work.save({RUN_DIR_VARIABLE: node.run_dir, LEASE_VARIABLE: lease}, "environment", node.name)
+    open_run(step.run.folder)
+    resuming.begin(step, plan)
 
 
 def discover(step: Step) -> None:
@@ -78,7 +96,7 @@ def fit_all(step: Step) -> dict[str, Any]:
     cases = []
     for index, case in enumerate(plan.cases):
         needed = [plan.testbed.tg.name, *(node.name for node in case.managed_nodes)]
-        if set(needed) <= hosts.keys():
+        if set(needed) <= hosts.keys() and not step.work.load("recorded", step.testbed, index):
             state = CaseState.of(plan, index, limit_pps)
             try:
                 state.fitted = fit(plan, case, hosts)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any
 
 from ..plan.inventory import Node
 from ..plan.plan import Plan
-from .action import BenchAction
+from .action import OUTAGE_S, BenchAction
 from .workspace import Workspace
 
 
@@ -50,3 +52,16 @@ class Step:
     @property
     def lab_file(self) -> Path:
         return self.work.path("lab", self.testbed)
+
+    @contextmanager
+    def fenced(self) -> Iterator[None]:
+        """Have modules work under the run's lease, and outlast an outage. A host is waited for only once."""
+        action = self.action
+        action.environment = self.work.load("environment", action.target) or {}
+        patient = self.work.path("found", action.target).exists() and not self.work.load("lost", action.target)
+        action.outage_s = OUTAGE_S if patient else 0.0
+        try:
+            yield
+        finally:
+            if action.gave_up:
+                self.work.save(True, "lost", action.target)

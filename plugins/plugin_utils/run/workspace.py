@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 import shutil
 from pathlib import Path
@@ -14,8 +15,8 @@ from ansible import constants
 class Workspace:
     """Files, not facts, so that a task's cost does not grow with the size of the run."""
 
-    def __init__(self) -> None:
-        self.folder = Path(constants.DEFAULT_LOCAL_TMP, "dataplane-bench")
+    def __init__(self, name: str = "dataplane-bench") -> None:
+        self.folder = Path(constants.DEFAULT_LOCAL_TMP, name)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -25,7 +26,10 @@ class Workspace:
         return self.folder / quote(" ".join(map(str, key)), safe="")
 
     def save(self, value: object, *key: object) -> None:
-        self.path(*key).write_bytes(pickle.dumps(value))
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        partial = self.folder / f".{os.getpid()}"
+        partial.write_bytes(pickle.dumps(value))
+        partial.replace(self.path(*key))
 
     def load(self, *key: object) -> Any:
         return pickle.loads(self.path(*key).read_bytes()) if self.path(*key).exists() else None

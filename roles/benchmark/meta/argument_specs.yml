@@ -57,6 +57,9 @@ argument_specs:
       benchmark_results_dir:
         description: Where runs are kept. By default C(results) in the current folder.
         type: raw
+      benchmark_resume:
+        description: Run only what an earlier run lacks, into its folder. C(true) for the testbed's newest run, or a run's name or path.
+        type: raw
       benchmark_rehearse:
         description: Build the testbed from namespaces on the controller, and run there.
         type: raw

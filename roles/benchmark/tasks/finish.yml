@@ -7,6 +7,12 @@
   dataplane.bench.benchmark_step:
     step: release
 
+- name: Give the machines back
+  ansible.builtin.import_role:
+    name: dataplane.bench.reservation
+    tasks_from: release
+  when: not _benchmark_node.embedded
+
 - name: Remove the embedded lab
   ansible.builtin.include_role:
     name: dataplane.bench.netns_lab

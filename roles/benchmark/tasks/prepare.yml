@@ -19,6 +19,21 @@
     dpdk_l3fwd: "{{ _benchmark_node.build }}"
   when: _benchmark_node.build | length > 0
 
+- name: Reserve the machines
+  ansible.builtin.include_role:
+    name: dataplane.bench.reservation
+  vars:
+    reservation_purpose: the run {{ _benchmark_node.run }}
+    reservation_testbed: "{{ _benchmark_node.testbed }}"
+    reservation_rings: "{{ _benchmark_node.rings }}"
+  when: not _benchmark_node.embedded
+
+- name: Open the run's folder
+  dataplane.bench.benchmark_step:
+    step: open
+  when: _benchmark_node.is_tg
+  any_errors_fatal: true
+
 - name: Prepare this host
   block:
     - name: Build the embedded lab

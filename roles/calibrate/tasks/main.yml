@@ -23,6 +23,7 @@
     bandwidth_s: "{{ calibrate_bandwidth_s }}"
     latency_mb: "{{ calibrate_latency_mb }}"
     force: "{{ calibrate_force }}"
+  environment: "{{ reservation_result.results[0].environment | default({}) }}"
   register: calibrate_result
 
 - name: Show the figures

@@ -8,3 +8,4 @@
     governor: "{{ host_tuning_governor }}"
     sysctls: "{{ host_tuning_sysctls }}"
     rebooted: "{{ _host_tuning_rebooted | default(false) }}"
+  environment: "{{ reservation_result.results[0].environment | default({}) }}"

@@ -5,6 +5,7 @@
     devices: "{{ sriov_devices }}"
     mac_prefix: "{{ sriov_mac_prefix }}"
     reboot_due: "{{ ansible_facts.host_tuning_reboot_due | default(false) }}"
+  environment: "{{ reservation_result.results[0].environment | default({}) }}"
   register: sriov_result
 
 - name: Say that the VFs must wait

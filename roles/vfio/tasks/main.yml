@@ -6,6 +6,7 @@
     nics: "{{ vfio_nics }}"
     unsafe_noiommu: "{{ vfio_unsafe_noiommu }}"
     reboot_due: "{{ ansible_facts.host_tuning_reboot_due | default(false) }}"
+  environment: "{{ reservation_result.results[0].environment | default({}) }}"
   register: vfio_result
 
 - name: Say that the bindings must wait

@@ -1,0 +1,121 @@
+"""Going on with a run that was cut short. Its folder keeps what it was asked to do."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ...module_utils.errors import BenchError
+from ..plan.plan import Plan
+from ..plan.settings import given
+from ..results.store import read_result, result_path, write_atomically
+from .state import CaseState
+from .step import Step
+
+# Settings that cannot change a result, and the prefixes of other variables that can.
+_FREE = ("resume", "results_dir", "hints")
+_BEARING = ("vpp_", "dpdk_", "trex_", "netns_lab_limit_pps")
+_SET_BY_A_RUN = ("vpp_setup", "dpdk_setup", "trex_setup")
+
+
+def folder_to_resume(asked: object, results: Path, testbeds: Collection[str]) -> Path | None:
+    """Read `benchmark_resume`: a run's folder or its name, or true for these testbeds' newest run."""
+    word = str(asked or "").strip()
+    if word.lower() in ("", "false", "no", "off", "0"):
+        return None
+    newest = word.lower() in ("true", "yes", "on", "1")
+    runs = sorted(results.glob("[0-9]*"), reverse=True) if newest else [results / word, Path(word).expanduser()]
+    for folder in runs:
+        if any(_request_file(folder, name).exists() for name in testbeds):
+            return folder.resolve()
+    where = f"{results} holds no run" if newest else f"'{word}' is not a run"
+    raise BenchError(f"benchmark_resume: {where} of {' or '.join(testbeds)} that can be resumed")
+
+
+def settings_variables(step: Step) -> dict[str, Any]:
+    """Return the `benchmark_` variables. A resumed run has those that it began with, and refuses others."""
+    variables = step.action.variables("benchmark_")
+    asked = {key: value for key, value in given(variables).items() if key not in _FREE}
+    request = {"settings": asked, "digests": _digests(step)}
+    file = _request_file(step.run.folder, str(step.testbed))
+    if file.exists():
+        try:
+            first = json.loads(file.read_bytes())
+            settings, digests = dict(first["settings"]), dict(first["digests"])
+        except (ValueError, KeyError, TypeError):
+            raise BenchError(f"{file} is damaged, so this run cannot be resumed") from None
+        changed = [f"benchmark_{key}" for key, value in asked.items() if value != settings.get(key)]
+        changed += [key for key in {*digests, *request["digests"]} if digests.get(key) != request["digests"].get(key)]
+        if changed:
+            raise BenchError(
+                f"{min(changed)} is not what it was when {step.run.folder.name} began, and one run would mix"
+                " two set-ups; give it as it was, or start a new run"
+            )
+        request["settings"] = settings
+    step.work.save(request, "request", step.testbed)
+    return {**variables, **{f"benchmark_{key}": value for key, value in request["settings"].items()}}
+
+
+def finished(folder: Path, plan: Plan) -> tuple[set[int], list[Path]]:
+    """Return the places in the plan that have a result, and the files of the tests that failed or are damaged."""
+    places = {_key(asdict(CaseState.of(plan, index).identity)): index for index in range(len(plan.cases))}
+    done, spoilt = set(), []
+    own = result_path(folder, asdict(CaseState.of(plan, 0).identity)).parents[1]
+    for path in own.glob("*/*.json"):
+        try:
+            result = read_result(path)
+        except BenchError:
+            spoilt.append(path)
+            continue
+        if result["status"] == "failed":
+            spoilt.append(path)
+        elif (index := places.get(_key(result["identity"]))) is not None:
+            done.add(index)
+    return done, spoilt
+
+
+def begin(step: Step, plan: Plan) -> None:
+    """Keep the request, and leave out what is done."""
+    folder, file = step.run.folder, _request_file(step.run.folder, str(step.testbed))
+    if not file.exists():
+        write_atomically(file, json.dumps(step.work.load("request", step.testbed), indent=1) + "\n")
+        return
+    done, spoilt = finished(folder, plan)
+    for index in done:
+        step.work.save(True, "recorded", step.testbed, index)
+    for path in spoilt:  # The new result may have another name, and the old one's log is worth keeping.
+        kept = folder / "superseded" / path.relative_to(folder / "tests")
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(kept)
+    for partial in folder.glob("**/.*.partial"):
+        with suppress(FileNotFoundError):
+            partial.unlink()
+
+
+def _request_file(folder: Path, testbed: str) -> Path:
+    return folder / "requests" / f"{quote(testbed, safe='')}.json"
+
+
+def _key(identity: dict[str, Any]) -> tuple[object, ...]:
+    """What the plan knows of an identity. Threads and builds are found on the hosts."""
+    known = ("testbed", "dut", "nic", "driver", "test", "frame", "method", "repeat")
+    return (*(identity[key] for key in known), identity.get("variant", ""), re.sub(r"^\d+t", "", identity["cores"]))
+
+
+def _digests(step: Step) -> dict[str, str]:
+    """Digests, since a URL among these may hold a password."""
+    found: dict[str, list[object]] = {}
+    for host in step.run.testbeds[str(step.testbed)]:
+        for prefix in _BEARING:
+            for name, value in step.action.host_variables(host, prefix).items():
+                if value not in (None, "", []) and name not in _SET_BY_A_RUN:
+                    found.setdefault(name, []).append(str(value))
+    salt = step.run.folder.name
+    return {name: hashlib.sha256(f"{salt} {values}".encode()).hexdigest()[:8] for name, values in found.items()}
