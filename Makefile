@@ -4,10 +4,10 @@ export PYTHONPATH := $(CURDIR)/collections
 
 LAB_TOOLS = ip:iproute2:iproute nft:nftables ethtool:ethtool pgrep:procps:procps-ng nsenter:util-linux
 TEST_TOOLS = dpdk-testpmd:dpdk-dev:dpdk-tools sshd:openssh-server ssh:openssh-client:openssh-clients chromium:chromium \
-	gpg:gnupg:gnupg2 apt-ftparchive:apt-utils ovs-vsctl:openvswitch-switch:openvswitch \
+	gpg:gnupg:gnupg2 apt-ftparchive:apt-utils sudo:sudo openssl:openssl git:git ovs-vsctl:openvswitch-switch:openvswitch \
 	ovs-vswitchd-dpdk:openvswitch-switch-dpdk:openvswitch-dpdk nginx:nginx wrk:wrk conntrack:conntrack:conntrack-tools
 
-.PHONY: demo test test-ssh test-lab lint bench docs setup setup-dev
+.PHONY: demo test test-ssh test-lab test-unattended test-install lint bench docs setup setup-dev
 
 demo: setup
 	ansible-playbook benchmark.yml -l 2n-veth
@@ -22,6 +22,13 @@ test-lab: setup-dev
 	molecule/provision/install-tools
 	molecule test --scenario-name provision
 
+test-unattended: setup-dev
+	pytest tests/unattended
+
+# NEWEST_PYTHON is one that the newest ansible-core runs on.
+test-install: setup-dev
+	pytest tests/install
+
 lint: setup-dev
 	ruff check .
 	ruff format --check .
@@ -34,7 +41,7 @@ docs: setup-dev
 
 # One at a time, since each wants the machine to itself.
 bench: setup-dev
-	for name in mlrsearch plrsearch real_search generator overhead trex; do python -m tests.benchmarks.$$name || exit; done
+	for name in mlrsearch plrsearch real_search generator overhead testbeds trex; do python -m tests.benchmarks.$$name || exit; done
 
 setup: .venv/requirements.txt
 	@scripts/system-packages $(LAB_TOOLS)

@@ -9,7 +9,6 @@ description: Turn two servers, or one laptop, into a packet-forwarding lab, and 
 license:
   - Apache-2.0
 tags: [networking, linux, tools, benchmark, dpdk, vpp, trex]
-repository: https://example.invalid/dataplane.bench
 build_ignore:
   - .*
   - collections

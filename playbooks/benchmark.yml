@@ -1,4 +1,22 @@
 ---
+- name: Offer the embedded lab where there is no inventory
+  hosts: >-
+    {{ '!all' if groups.all else 'localhost' if ansible_limit is not defined
+       else undef('there is no inventory to find ' ~ ansible_limit ~ ' in; pass one with -i, or leave -l out for the embedded lab') }}
+  gather_facts: false
+  vars:
+    _lab: "{{ (lookup('ansible.builtin.file', '../inventories/local/2n-veth.yml') | from_yaml)['2n-veth'] }}"
+  tasks:
+    - name: Add 2n-veth
+      ansible.builtin.add_host:
+        name: "{{ item }}"
+        groups: 2n-veth
+        testbed_embedded: true
+        testbed_role: "{{ _lab.hosts[item].testbed_role }}"
+        testbed_ports: "{{ _lab.hosts[item].testbed_ports }}"
+      loop: "{{ _lab.hosts | list }}"
+      changed_when: false
+
 - name: Plan, without contacting any host
   hosts: all
   gather_facts: false

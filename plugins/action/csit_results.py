@@ -57,7 +57,8 @@ class ActionModule(BenchAction):
             return args["testbed"] or (fitting[0] if len(fitting) == 1 else f"csit-{nodes}n-{hosts[0]}")
 
         runs, left_out = imported(source, testbed_of)
-        files, notes = {}, [f"Left out: {count} {reason}" for reason, count in left_out.items()]
+        files: dict[Path, Any] = {}
+        notes = [f"Left out: {count} {reason}" for reason, count in left_out.items()]
         for members in runs:
             folder = run_folder_of(results, members)
             files |= {result_path(folder, result["identity"]): result for result in members}

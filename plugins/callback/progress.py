@@ -44,6 +44,10 @@ class CallbackModule(default.CallbackModule):
         if not self._quiet:
             super().v2_playbook_on_include(included_file)
 
+    def v2_playbook_on_no_hosts_matched(self) -> None:
+        if not self._quiet or "!all" not in self._play.hosts:  # That play chose to have none.
+            super().v2_playbook_on_no_hosts_matched()
+
     def v2_playbook_on_no_hosts_remaining(self) -> None:
         """The failure that caused it has just been shown."""
 

@@ -153,3 +153,18 @@ def test_vpp_installs_the_chosen_release_from_a_signed_repository(tmp_path, scra
         older = role("vpp", vpp_repository=url, vpp_release=25.10)
         assert [changes(tmp_path, older), changes(tmp_path, older)] == [True, False]
     assert "v25.10" in subprocess.check_output(["/usr/bin/vpp"], text=True)
+
+
+@needs_debian
+def test_a_lab_with_no_internet_installs_from_a_folder_of_packages(tmp_path, scratch_system):
+    sh("rm -f /usr/bin/numactl; echo 'deb http://mirror.invalid/debian stable main' > /etc/apt/sources.list")
+    for name, needs, path in (("numactl", "Depends: libneeded\n", "bin/numactl"), ("libneeded", "", "lib/needed")):
+        sh(f"mkdir -p {tmp_path}/debs {tmp_path}/{name}/DEBIAN; install -D /bin/true {tmp_path}/{name}/usr/{path}")
+        control = f"Package: {name}\nVersion: 99\nArchitecture: all\n{needs}Maintainer: none\nDescription: a stand-in\n"
+        (tmp_path / name / "DEBIAN/control").write_text(control)
+        sh(f"dpkg-deb --build {tmp_path}/{name} {tmp_path}/debs")
+    vpp_deb(tmp_path / "debs", "26.06")
+    task = role("packages", packages_programs=["numactl"], packages_dir=f"{tmp_path}/debs")
+    assert [changes(tmp_path, task), changes(tmp_path, task)] == [True, False]
+    assert os.path.exists("/usr/lib/needed")
+    assert not os.path.exists("/usr/bin/vpp")

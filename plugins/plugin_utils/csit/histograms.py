@@ -5,11 +5,12 @@ from __future__ import annotations
 from hdrh.codec import HdrCookieException, HdrHistogramSettingsException, HdrLengthException
 from hdrh.histogram import HdrHistogram
 
-DECODING_ERRORS: tuple[type[Exception], ...] = (HdrCookieException, HdrHistogramSettingsException, HdrLengthException)
-
 
 def buckets(encoded: str) -> list[tuple[int, int]]:
-    steps = HdrHistogram.decode(encoded).get_recorded_iterator()
+    try:
+        steps = HdrHistogram.decode(encoded).get_recorded_iterator()
+    except (HdrCookieException, HdrHistogramSettingsException, HdrLengthException):
+        raise ValueError("a latency histogram is damaged") from None
     return [(step.value_iterated_to, step.count_at_value_iterated_to) for step in steps]
 
 

@@ -21,11 +21,11 @@ from ...module_utils.search.goal import PRESETS
 from ...module_utils.search.histogram import Histogram
 from ...module_utils.search.latency import summary
 from ..results.result import Identity, Result, failed, new_result, with_measurement
-from .histograms import DECODING_ERRORS, buckets
+from .histograms import buckets
 from .names import DRIVER_PREFIXES, our_nic
 
 MAX_BYTES = 32 << 20
-_DAMAGE = (OSError, EOFError, zlib.error, ValueError, TypeError, AttributeError, IndexError, *DECODING_ERRORS)
+_DAMAGE = (OSError, EOFError, zlib.error, ValueError, TypeError, AttributeError, IndexError)
 Case = Mapping[str, Any]
 Namer = Callable[[list[str], int], str]
 """Given the hosts of a test and its number of nodes, name the testbed."""
@@ -139,7 +139,9 @@ def _measured(method: str, figures: Case) -> tuple[dict[str, Any], Case]:
 
 
 def _bounds(bounds: Case) -> tuple[float, Any]:
-    return _rate(bounds["lower"]["rate"]["value"]), _rate(bounds["upper"]["rate"]["value"]) if "upper" in bounds else None
+    return _rate(bounds["lower"]["rate"]["value"]), _rate(
+        bounds["upper"]["rate"]["value"]
+    ) if "upper" in bounds else None
 
 
 def _latency(percent: float, direction: int, numbers: Case) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from ..results.result import failed
@@ -23,4 +24,5 @@ def close(step: Step) -> dict[str, Any]:
         for index in range(len(plan.cases)):
             if not step.work.load("recorded", name, index):
                 write_result(step.run.folder, failed(CaseState.of(plan, index).bare_result(), cause))
-    return {"folder": str(step.run.folder)}
+    # AWX merges the statistics of a workflow's jobs by their names.
+    return {"folder": str(step.run.folder), "stats_name": "dataplane_run_" + re.sub(r"\W", "_", step.run.folder.name)}

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils.errors import BenchError
 from ...module_utils.values import integer
+from ..awx.job import JOB_VARIABLE, refuse_a_slice, refuse_passing_storage
 from ..plan.describe import describe
 from ..plan.inventory import find_testbeds, parse_testbed
 from ..plan.kinds import KINDS
@@ -22,8 +23,10 @@ from .step import Run, Step
 
 def chosen_testbeds(action: BenchAction) -> dict[str, list[str]]:
     """Return the testbeds that the play's hosts make up. Several must have been asked for."""
-    testbeds = find_testbeds(plain(action.task_vars["groups"]), action.host_variables)
     playing = set(action.task_vars["ansible_play_hosts_all"])
+    if JOB_VARIABLE in action.task_vars:
+        refuse_a_slice(plain(action.task_vars["ansible_play_hosts_all"]), action.host_variables)
+    testbeds = find_testbeds(plain(action.task_vars["groups"]), action.host_variables)
     chosen = {name: hosts for name, hosts in testbeds.items() if playing & set(hosts)}
     if not chosen:
         raise BenchError(
@@ -55,6 +58,8 @@ def choose(step: Step) -> None:
     asked, testbeds = given(step.action.variables("benchmark_")), chosen_testbeds(step.action)
     results = Path(str(asked.get("results_dir", "results"))).expanduser().absolute()
     folder = resuming.folder_to_resume(asked.get("resume"), results, testbeds) or new_run_folder(results)
+    if JOB_VARIABLE in step.action.task_vars and not step.action.check_mode:
+        refuse_passing_storage(folder)
     step.work.save(Run(folder, testbeds), "run")
 
 

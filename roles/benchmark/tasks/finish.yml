@@ -26,8 +26,23 @@
   run_once: true
   register: _benchmark_run
 
-- name: Report
-  ansible.builtin.include_role:
-    name: dataplane.bench.report
-  vars:
-    report_run: "{{ _benchmark_run.folder }}"
+- name: Report, and fail if a test did
+  block:
+    - name: Report
+      ansible.builtin.include_role:
+        name: dataplane.bench.report
+      vars:
+        report_run: "{{ _benchmark_run.folder }}"
+  always:
+    - name: Hand the headline figures to AWX # noqa: run-once[task]
+      ansible.builtin.set_stats:
+        data: "{{ {_benchmark_run.stats_name: _benchmark_stats} }}"
+        aggregate: false
+      vars:
+        _benchmark_stats:
+          folder: "{{ _benchmark_run.folder }}"
+          tests: "{{ report_result.tests }}"
+          failures: "{{ report_result.failures }}"
+          headlines: "{{ report_result.headlines }}"
+      run_once: true
+      when: report_result.headlines is defined

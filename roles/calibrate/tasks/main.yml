@@ -12,10 +12,19 @@
 
 # Debian has it in non-free, Ubuntu in multiverse, and Red Hat not at all. The table says so if it is missing.
 - name: Install lmbench where the host's repositories have it
-  ansible.builtin.package:
-    name: lmbench
-  failed_when: false
   when: not _calibrate_lmbench.stat.exists
+  block:
+    - name: Find the package manager
+      ansible.builtin.setup:
+        gather_subset: ["!all", "!min", pkg_mgr]
+
+    - name: Install lmbench
+      ansible.builtin.include_role:
+        name: dataplane.bench.packages
+        tasks_from: install
+      vars:
+        packages_names: [lmbench]
+        packages_optional: true
 
 - name: Measure
   dataplane.bench.calibrate:

@@ -4,9 +4,11 @@
     gather_subset: ["!all", "!min", pkg_mgr]
 
 - name: Install the examples and a compiler
-  ansible.builtin.package:
-    name: "{{ ['dpdk-doc', 'libdpdk-dev', 'pkgconf', 'gcc', 'make'] if ansible_facts.pkg_mgr == 'apt' else ['dpdk-devel', 'gcc', 'make'] }}"
-    update_cache: true
+  ansible.builtin.include_role:
+    name: dataplane.bench.packages
+    tasks_from: install
+  vars:
+    packages_names: "{{ ['dpdk-doc', 'libdpdk-dev', 'pkgconf', 'gcc', 'make'] if ansible_facts.pkg_mgr == 'apt' else ['dpdk-devel', 'gcc', 'make'] }}"
 
 - name: Copy the source
   ansible.builtin.copy:

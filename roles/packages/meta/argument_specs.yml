@@ -8,3 +8,7 @@ argument_specs:
         type: list
         elements: str
         required: true
+      packages_dir:
+        description: A folder of C(.deb) or C(.rpm) files on the controller, for a lab with no internet. Every role then installs from it alone.
+        type: str
+        default: ""

@@ -18,12 +18,9 @@
         gather_subset: ["!all", "!min", pkg_mgr, service_mgr]
 
     - name: Install packages
-      ansible.builtin.package:
-        name: "{{ _packages_missing | map('extract', _packages_by_program) | map(attribute=_packages_family) | flatten | unique }}"
-        update_cache: true
-        policy_rc_d: "{{ 101 if ansible_facts.pkg_mgr == 'apt' else omit }}" # Debian would start each service at once.
+      ansible.builtin.include_tasks: install.yml
       vars:
-        _packages_family: "{{ 'deb' if ansible_facts.pkg_mgr == 'apt' else 'rpm' }}"
+        packages_names: "{{ _packages_missing | map('extract', _packages_by_program) | map(attribute=_packages_family) | flatten | unique }}"
 
     - name: Keep the new services from starting at the next boot
       ansible.builtin.systemd_service:

@@ -17,3 +17,6 @@ _packages_by_program:
   sysctl: {deb: procps, rpm: procps-ng}
   tar: {deb: tar, rpm: tar}
   wrk: {deb: wrk, rpm: wrk}
+_packages_family: "{{ 'deb' if ansible_facts.pkg_mgr == 'apt' else 'rpm' }}"
+_packages_files: "{{ query('ansible.builtin.fileglob', packages_dir ~ '/*.' ~ _packages_family) }}"
+_packages_staging: /var/cache/dataplane-bench/packages

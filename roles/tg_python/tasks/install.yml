@@ -12,9 +12,11 @@
   check_mode: false
 
 - name: Install Debian's support for virtual environments
-  ansible.builtin.apt:
-    name: python3-venv
-    update_cache: true
+  ansible.builtin.include_role:
+    name: dataplane.bench.packages
+    tasks_from: install
+  vars:
+    packages_names: [python3-venv]
   when: _tg_python_ensurepip.rc != 0 and ansible_facts.pkg_mgr == 'apt'
 
 - name: Create the environment

@@ -8,9 +8,11 @@
     _vfio_needs: "{{ vfio_result.missing | map(attribute='name') | unique }}"
   block:
     - name: Install the packages
-      ansible.builtin.package:
-        name: "{{ _vfio_needs | map('extract', _vfio_packages) | flatten }}"
-        update_cache: true
+      ansible.builtin.include_role:
+        name: dataplane.bench.packages
+        tasks_from: install
+      vars:
+        packages_names: "{{ _vfio_needs | map('extract', _vfio_packages) | flatten }}"
 
     - name: Say that a reboot is due
       ansible.builtin.debug:

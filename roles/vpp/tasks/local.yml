@@ -38,14 +38,19 @@
       ansible.builtin.apt:
         update_cache: true
         cache_valid_time: 86400
-      when: _vpp_deb
+      when: _vpp_deb and not packages_dir | default('')
+
+    - name: Bring what they depend on from the controller
+      ansible.builtin.include_role:
+        name: dataplane.bench.packages
+        tasks_from: stage
+      when: _vpp_deb and packages_dir | default('') | length > 0
 
     # The package modules take one file at a time, or skip a version that they have.
     - name: Run the package manager
       ansible.builtin.command:
         argv: "{{ (_vpp_apt_install if _vpp_deb else _vpp_rpm_install) + _vpp_staged }}"
-      environment:
-        DEBIAN_FRONTEND: noninteractive
+      environment: "{{ packages_environment | default({}) | combine({'DEBIAN_FRONTEND': 'noninteractive'}) }}"
       changed_when: true
 
     - name: Ask for the version now
