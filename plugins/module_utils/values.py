@@ -13,6 +13,7 @@ _QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([a-zA-Z%
 _PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 _UNITS = {
     "": {"": 1.0},
+    "count": _PREFIXES,
     "ratio": {"": 1.0, "%": 0.01},
     "s": {"": 1.0, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0},
     "pps": {prefix + tail: scale for prefix, scale in _PREFIXES.items() for tail in ("", "pps")},

@@ -58,7 +58,7 @@ def catalogue():
         )
         yield (
             f"| `{path.parent.name}` | {', '.join(duts)} | {', '.join(block.get('parameters', ()))} |"
-            f" {block['description']} |"
+            f" {text(block['description'])} |"
         )
 
 

@@ -31,7 +31,7 @@ def test_lists_may_be_typed_as_a_survey_gives_them():
 
 
 def test_a_tag_expression_selects_tests():
-    plan = plan_for("2n-skx", select="IP4 and scale and not (2m or 200k)", methods="mrr")
+    plan = plan_for("2n-skx", select="IP4 and (20k or 60k) and not (rnd or 60k)", methods="mrr")
     assert names(plan) == ["64B-1c-ethip4-ip4scale20k-mrr"]
 
 

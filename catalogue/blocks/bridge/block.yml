@@ -1,3 +1,5 @@
 ---
 description: One bridge domain that learns MAC addresses.
 external: true
+derived:
+  macs_sent: traffic.source_macs * (1 if traffic.one_way else 2)

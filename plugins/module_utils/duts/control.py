@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import BenchError
 from ..host.daemon import run_folder
-from ..host.shell import read
+from ..host.shell import read, wait_until
 from .base import Dut
 from .dpdk import L3fwdDut, TestpmdDut
 from .linux import LinuxDut
@@ -18,6 +18,9 @@ from .vpp import VppDut
 DUTS: dict[str, type[Dut]] = {
     dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut, OvsDut, OffloadedOvsDut)
 }
+SETTLE_S = 90
+COUNTED = ("forwarded", "each_way")
+"""Thresholds that a count must grow by: the frames that came back in all, and in the direction with fewer."""
 
 
 class Control:
@@ -46,10 +49,11 @@ class Control:
                 if restart:
                     dut.start()
                 dut.configure()
+                _await_proofs(dut)
                 build = dut.version()
             except BenchError as error:
                 raise self._explained(dut, error) from None
-        counted = [proof for proof in spec["proofs"] if proof["at_least"] == "forwarded"]
+        counted = [proof for proof in spec["proofs"] if proof["at_least"] in COUNTED]
         self._save(spec=spec, build=build, ports=dut.port_counters(), counted=dut.proof_values(counted))
         return {"changed": not same_config, "build": build}
 
@@ -67,8 +71,7 @@ class Control:
             ]
             proofs, before = dut.spec["proofs"], iter(self._state["counted"])
             values = [
-                v - next(before) if p["at_least"] == "forwarded" else v
-                for p, v in zip(proofs, dut.proof_values(proofs))
+                v - next(before) if p["at_least"] in COUNTED else v for p, v in zip(proofs, dut.proof_values(proofs))
             ]
             return {"ports": ports, "proof_values": values, **(dut.runtime() if under_load else {})}
         except BenchError as error:
@@ -97,6 +100,14 @@ class Control:
         if dut.daemon.crashed:
             return BenchError(f"{dut.kind} died during the test. Its log ends:\n{dut.daemon.tail(40)}")
         return error
+
+
+def _await_proofs(dut: Dut) -> None:
+    """Give a protocol between two DUTs, such as LACP or a handshake, the time to settle."""
+    for proof in (proof for proof in dut.spec["proofs"] if proof.get("wait")):
+        if not wait_until(lambda: dut.proof_values([proof])[0] >= proof["at_least"], SETTLE_S, 0.1):  # noqa: B023
+            found = dut.proof_values([proof])[0]
+            raise BenchError(f"{proof['what']}: {found:,} after {SETTLE_S} s, and {proof['at_least']:,} were expected")
 
 
 def control_dut(params: dict[str, Any], _check_mode: bool) -> dict[str, Any]:

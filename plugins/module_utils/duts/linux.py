@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import platform
+import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,7 @@ net.ipv4.conf.all.rp_filter=0
 net.ipv4.conf.side0.rp_filter=0
 net.ipv4.conf.side1.rp_filter=0
 -net.ipv6.conf.all.disable_ipv6=1
+-net.ipv6.conf.default.addr_gen_mode=1
 -net.ipv6.conf.side0.addr_gen_mode=1
 -net.ipv6.conf.side1.addr_gen_mode=1
 -net.ipv6.conf.side0.mldv2_unsolicited_report_interval=1
@@ -32,10 +34,19 @@ net.ipv4.conf.side1.rp_filter=0
 -net.bridge.bridge-nf-call-iptables=0
 -net.bridge.bridge-nf-call-ip6tables=0
 """
+# In the order in which they run.
+_LOADERS = {
+    "sysctl": ("sysctl", "-qp", "-"),
+    "ip": ("ip", "-batch", "-"),
+    "after": ("ip", "-batch", "-"),
+    "nft": ("nft", "-f", "-"),
+    "commands": ("sh", "-e"),
+}
 
 
 class LinuxDut(Dut):
     kind = "linux"
+    sections = (*_LOADERS, "limits")
 
     @property
     def _namespace(self) -> str:
@@ -128,10 +139,25 @@ class LinuxDut(Dut):
         return True
 
     def configure(self) -> None:
-        for section, argv in (("sysctl", ("sysctl", "-qp")), ("ip", ("ip", "-batch")), ("nft", ("nft", "-f"))):
-            if section in self.config:
-                self._run(*argv, "-", stdin="\n".join(expand(self.config[section])) + "\n")
+        try:
+            for section, argv in _LOADERS.items():
+                if section in self.config:
+                    self._run(*argv, stdin="\n".join(expand(self.config[section])) + "\n")
+        except BenchError as error:
+            lacking = re.search("Unknown device type|Protocol error|not supported|Protocol not", str(error))
+            raise BenchError(
+                f"{error}\nThis kernel lacks a feature that the test needs" if lacking else error
+            ) from None
+        self._raise_limits()
         (self.folder / "softnet").write_text(json.dumps(self._softnet()))
+
+    def _raise_limits(self) -> None:
+        """These belong to the whole host, so they never go down and are put back. An embedded node may not set them."""
+        for name, _, wanted in (line.partition("=") for line in expand(self.config.get("limits", ""))):
+            path = Path("/proc/sys", *name.split("."))
+            with suppress(OSError):
+                if int(path.read_text()) < int(wanted):
+                    self.undo.write(path, wanted)
 
     def show(self, command: str) -> str:
         return self._run(*shlex.split(command))

@@ -9,13 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BenchError
+from ..host.daemon import Daemon, run_folder
 from ..host.shell import run, wait_until
 from .base import SIDES, Dut
 from .ranges import expand
 
 RUNTIME_S = 0.2
 # vppctl exits 0 whatever happens, so any answer to a configuration command but these is an error.
-_ACKNOWLEDGEMENT = re.compile(r"[\w/.-]*\d|host-\S+|ACL index:\d+|\S+ routes/sec")
+_ACKNOWLEDGEMENT = re.compile(
+    r"[\w/.-]*\d|host-\S+|ACL index:\d+|policy-index:\d+|\S+ routes/sec|flow \d+ added|Collector \S+ src address.*"
+    r"|lb_vip_add ok \d+|.*: vip index is \d+|det44 .*inside \d+, outside \d+"
+    r"|interface .*Secondary MAC Addresses not supported.*"
+)
 _CREATE = {
     "af_packet": (
         "create host-interface v2 name {name} num-rx-queues {rxq} num-tx-queues {txq} hw-addr {mac} cksum-gso-disable\n"
@@ -27,12 +32,19 @@ _CREATE = {
         " tx-queue-size {ring}{seg}"
     ),
 }
+_FUNCTION = """
+unix {{ nodaemon nosyslog runtime-dir {folder} startup-config {folder}/commands.cli }}
+api-segment {{ prefix {name}-function }} statseg {{ socket-name {folder}/stats.sock }} cpu {{ main-core {cpu} }}
+memory {{ main-heap-size 256M main-heap-page-size 4k }} buffers {{ page-size 4k }}
+plugins {{ plugin default {{ disable }} plugin memif_plugin.so {{ enable }} vat-path {folder} }}
+"""
 _NODE = re.compile(r"^(\S+) +(?:active|polling|interrupt wa\w*|adaptive) +(\d+) +(\d+) +\d+ +(\S+) ", re.MULTILINE)
 _INPUT_NODES = ("dpdk-input", "af-packet-input", "af_xdp-input", "rdma-input", "side0-rx", "side1-rx")
 
 
 class VppDut(Dut):
     kind = "vpp"
+    sections = ("cli", "after", "function")
 
     def show(self, command: str) -> str:
         vppctl = Path(self.startup["prefix"], "bin/vppctl")
@@ -40,18 +52,14 @@ class VppDut(Dut):
 
     def start(self) -> None:
         names = self.take_ports(self.port_driver())
+        for device in self.startup["devices"]:
+            self.undo.take_port({"pci": device}, self.port_driver())
         if self.startup["driver"] == "af_xdp":
             self._match_channels(names)
         conf = self.folder / "startup.conf"
         conf.write_text(self.startup["file"])
         (self.folder / "cli.sock").unlink(missing_ok=True)
-        prefix = Path(self.startup["prefix"])
-        # A copied tree would load its libraries from where it was built, and so run whichever build is there now.
-        libraries = ":".join(
-            {str(path.parent) for at in ("lib*", "lib/*") for path in prefix.glob(f"{at}/libvnet.so*")}
-        )
-        argv = ["env", f"LD_LIBRARY_PATH={libraries}"] if libraries else []
-        self.daemon.start([*argv, "stdbuf", "-oL", prefix / "bin/vpp", "-c", conf], self._answers, 120)
+        self.daemon.start([*self._program(), "-c", conf], self._answers, 120)
         self._execute(self._interface_commands(names))
         links = [f"show hardware-interfaces {side}" for side in SIDES]
         for side, link, port in zip(SIDES, links, self.startup["ports"]):
@@ -59,6 +67,13 @@ class VppDut(Dut):
                 raise BenchError(f"{port['pci'] or port['interface']} has no link after 15 s; check its cable")
         speeds = [re.search(r"Link speed: ([\d.]+) ([GM])bps", self.show(link)) for link in links]
         self.check_speeds([float(speed[1]) / {"G": 1, "M": 1000}[speed[2]] if speed else 0 for speed in speeds])
+
+    def _program(self) -> list[object]:
+        prefix = Path(self.startup["prefix"])
+        # A copied tree would load its libraries from where it was built, and so run whichever build is there now.
+        libraries = {str(path.parent) for at in ("lib*", "lib/*") for path in prefix.glob(f"{at}/libvnet.so*")}
+        setting = ["env", f"LD_LIBRARY_PATH={':'.join(libraries)}"] if libraries else []
+        return [*setting, "stdbuf", "-oL", prefix / "bin/vpp"]
 
     def version(self) -> str:
         return self.show("show version").split()[1]
@@ -99,7 +114,20 @@ class VppDut(Dut):
         return commands
 
     def configure(self) -> None:
-        self._execute(list(expand(self.config.get("cli", ""))))
+        self._execute([line for section in ("cli", "after") for line in expand(self.config.get(section, ""))])
+        if "function" in self.config:
+            self._start_function()
+
+    def stop(self) -> None:
+        Daemon(self.folder, "function").stop()
+        super().stop()
+
+    def _start_function(self) -> None:
+        """Start a second VPP with one thread and no port, which the first reaches over memif."""
+        folder = run_folder(str(self.folder / "function"))
+        (folder / "commands.cli").write_text("\n".join(expand(self.config["function"])) + "\n")
+        settings = _FUNCTION.format(folder=folder, name=self.folder.name, cpu=self.startup["spare_cpu"])
+        Daemon(self.folder, "function").start([*self._program(), *settings.split()], lambda: True, 0)
 
     def _execute(self, commands: list[str]) -> None:
         script = self.folder / "commands.cli"
@@ -107,10 +135,8 @@ class VppDut(Dut):
         seen = self.daemon.log.stat().st_size
         verdict = self.show(f"exec {script}")
         # The commands of a script answer on VPP's own output, not to the CLI's client.
-        answers = [
-            line.strip()
-            for line in (self.daemon.log.read_bytes()[seen:].decode(errors="replace") + verdict).splitlines()
-        ]
+        said = self.daemon.log.read_bytes()[seen:].decode(errors="replace") + verdict
+        answers = map(str.strip, re.sub(r"\x1b\[\d+m", "", said).splitlines())
         if complaints := [line for line in answers if line and not _ACKNOWLEDGEMENT.fullmatch(line)]:
             log = [line for line in self.show("show log").splitlines() if re.search(r" (error|err|warn\w*) ", line)]
             raise BenchError("\n".join(["VPP rejected its configuration: " + " ".join(complaints)[:1000], *log[-5:]]))
@@ -122,11 +148,13 @@ class VppDut(Dut):
         ]
 
     def runtime(self) -> dict[str, Any]:
+        # Since the last test. The short sample below may miss a load that is waiting for its turn.
+        workers = parse_runtime(self.show("show runtime"))["workers"]
         self.show("clear runtime")
         time.sleep(RUNTIME_S)
         shown = self.show("show runtime")
         details = {"show runtime": shown, "show errors": self.show("show errors")}
-        return {**parse_runtime(shown), "details": details}
+        return {**parse_runtime(shown), "workers": workers, "details": details}
 
 
 def parse_runtime(shown: str) -> dict[str, Any]:

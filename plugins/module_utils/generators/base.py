@@ -48,6 +48,7 @@ class Generator(ABC):
 
     options: ClassVar[tuple[str, ...]]
     measures_latency: ClassVar[bool] = True
+    captures: ClassVar[bool] = False
     stops_early = True
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
@@ -60,6 +61,10 @@ class Generator(ABC):
 
     @abstractmethod
     def send(self, request: Request, watch: Watch) -> Counts: ...
+
+    def exchange(self, port: int, frames: Sequence[bytes], listen_s: float) -> list[tuple[int, bytes]]:
+        """Send frames from one port, and return what arrived on each. Only for a generator that `captures`."""
+        raise NotImplementedError
 
     def direction_name(self, index: int) -> str:
         return f"{self.ports[index]} -> {self.ports[1 - index]}"

@@ -6,6 +6,7 @@ import os
 import random
 import struct
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 from ..errors import BenchError, unknown
 from ..values import integer
 from .base import Counts, Generator, Request, Watch, settle
+from .capture import exchange
 from .frames import Frames
 from .latency_probe import LatencyProbe
 from .neighbours import Neighbour
@@ -29,6 +31,7 @@ CHECK_EVERY_S = 0.05
 
 class BuiltinGenerator(Generator):
     options = ("ports", "cpu")
+    captures = True
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         super().__init__(spec, traffic)
@@ -88,10 +91,13 @@ class BuiltinGenerator(Generator):
 
     def send(self, request: Request, watch: Watch) -> Counts:
         senders = self._senders[:1] if request.first_only else self._senders
-        for sender, tap in zip(senders, self._taps):
+        for sender, tap, direction in zip(senders, self._taps, self._traffic.directions):
             signature = self._signature()
             sender.sign(signature)
-            tap.expect(signature)
+            if direction.encrypted:
+                tap.expect_esp()
+            else:
+                tap.expect(signature)
         probes = self._latency_probes() if request.latency_pps else []
         for probe in probes:
             probe.start(self._signature())
@@ -107,6 +113,9 @@ class BuiltinGenerator(Generator):
         tolerance_s = TOLERANCE_S + min(stalled_s, max(0.0, actual_s - request.duration_s))
         latency = tuple(probe.histogram() for probe in probes)
         return Counts(offered, forwarded, actual_s, tolerance_s, late, self._port_drops() - dropped, latency=latency)
+
+    def exchange(self, port: int, frames: Sequence[bytes], listen_s: float) -> list[tuple[int, bytes]]:
+        return exchange(self.ports, port, frames, listen_s)
 
     def _pace(self, request: Request, sent: list[int], probes: list[LatencyProbe], watch: Watch) -> tuple[float, float]:
         """Send each frame when it is due. Return the seconds taken, and how many of them stalls excuse.

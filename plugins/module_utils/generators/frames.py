@@ -8,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .traffic import FCS_BYTES, UDP, Direction, Span
+from .traffic import FCS_BYTES, GENEVE_BYTES, UDP, Direction, Span
+
+GENEVE_PORT, FRAMES_A_TUNNEL, FIRST_TUNNEL_PORT = 6081, 256, 1024
 
 
 @dataclass(frozen=True)
 class Field:
-    """A value that takes `first + (frame number // every) % count`."""
+    """A value that takes `first + (frame number // every) % count`, or is drawn from that range."""
 
     name: str
     offset: int
@@ -21,11 +23,20 @@ class Field:
     first: int
     count: int
     every: int = 1
+    random: bool = False
+
+    def values(self, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+        if self.random:  # SplitMix64, which needs no state, so that any frame can be made again.
+            mixed = (numbers.astype(np.uint64) + np.uint64(self.offset << 40)) * np.uint64(0x9E3779B97F4A7C15)
+            for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+                mixed = (mixed ^ mixed >> np.uint64(shift)) * np.uint64(factor)
+            numbers = (mixed >> np.uint64(16)).astype(np.int64)
+        return self.first + numbers // self.every % self.count
 
 
-def ethernet_header(dst_mac: int, src_mac: int, vlans: tuple[int, ...], ethertype: int) -> bytes:
+def ethernet_header(dst_mac: int, src_mac: int, vlans: tuple[Span, ...], ethertype: int) -> bytes:
     tpids = (0x88A8, 0x8100)[2 - len(vlans) :]
-    tags = b"".join(struct.pack("!HH", tpid, tag) for tpid, tag in zip(tpids, vlans))
+    tags = b"".join(struct.pack("!HH", tpid, tag.first) for tpid, tag in zip(tpids, vlans))
     return dst_mac.to_bytes(6, "big") + src_mac.to_bytes(6, "big") + tags + struct.pack("!H", ethertype)
 
 
@@ -43,11 +54,10 @@ class Frames:
 
     def __init__(self, direction: Direction, sizes: tuple[int, ...], src_mac: Span, dst_mac: Span) -> None:
         self.direction, self._src_mac, self._dst_mac = direction, src_mac, dst_mac
-        tag_bytes = 4 * len(direction.vlans)
-        self.l3_offset = 14 + tag_bytes
+        self.l3_offset = 14 + direction.added_bytes
         self.l4_offset = self.l3_offset + (20 if direction.version == 4 else 40)
-        self.header_bytes = direction.header_bytes + tag_bytes
-        self.lengths = tuple(size + tag_bytes - FCS_BYTES for size in sizes)
+        self.header_bytes = direction.header_bytes + direction.added_bytes
+        self.lengths = tuple(size + direction.added_bytes - FCS_BYTES for size in sizes)
         self._templates = np.array([list(self._header(length)) for length in self.lengths], np.uint8)
         self.fields = self._fields()
 
@@ -55,7 +65,7 @@ class Frames:
         """Return the headers of the frames with these numbers, one in each row."""
         rows = self._templates.take(numbers % len(self.lengths), axis=0)
         for field in self.fields:
-            values = (field.first + numbers // field.every % field.count).astype(f">u{field.width}")
+            values = field.values(numbers).astype(f">u{field.width}")
             rows[:, field.offset : field.offset + field.width].view(values.dtype)[:, 0] = values
         return self._with_checksums(rows)
 
@@ -84,20 +94,38 @@ class Frames:
             ip = struct.pack("!IHBB", 6 << 28, l4_bytes, flow.protocol, 64)
         ip += flow.src_ip.first.to_bytes(size, "big") + flow.dst_ip.first.to_bytes(size, "big")
         udp = struct.pack("!4H", flow.src_port.first, flow.dst_port.first, l4_bytes, 0) if flow.protocol == UDP else b""
-        return ethernet_header(self._dst_mac.first, self._src_mac.first, flow.vlans, ethertype) + ip + udp
+        outer = ethernet_header(self._dst_mac.first, self._src_mac.first, flow.vlans, ethertype)
+        return outer + self._tunnel_header(length - len(outer)) + ip + udp
+
+    def _tunnel_header(self, size: int) -> bytes:
+        tunnel = self.direction.geneve
+        if not tunnel:
+            return b""
+        ip = struct.pack("!BBHHHBBHII", 0x45, 0, size, 1, 0, 64, UDP, 0, tunnel.src_ip, tunnel.dst_ip)
+        ip = ip[:10] + checksums(np.frombuffer(ip, np.uint8)[None]).tobytes() + ip[12:]
+        rest = struct.pack("!6HI", FIRST_TUNNEL_PORT, GENEVE_PORT, size - 20, 0, 0, 0x6558, tunnel.vni.first << 8)
+        return ip + rest + ethernet_header(tunnel.inner_mac, self._src_mac.first, (), 0x0800)
 
     def _fields(self) -> list[Field]:
         flow, l4 = self.direction, self.l4_offset
-        places = (
+        places = [
             ("dst_mac", self._dst_mac, 2, 4, 1),
             ("src_mac", self._src_mac, 8, 4, 1),
             ("src_ip", flow.src_ip, l4 - (8 if flow.version == 4 else 20), 4, 1),
             ("dst_ip", flow.dst_ip, l4 - 4, 4, 1),
             ("src_port", flow.src_port, l4, 2, flow.src_ip.count),
             ("dst_port", flow.dst_port, l4 + 2, 2, flow.dst_ip.count),
-        )
+            *((f"vlan{index}", tags, 14 + 4 * index, 2, 1) for index, tags in enumerate(flow.vlans)),
+        ]
+        if tunnel := flow.geneve:
+            udp, count = self.l3_offset - GENEVE_BYTES + 20, tunnel.vni.count
+            places += [
+                ("tunnel_port", Span(FIRST_TUNNEL_PORT, count), udp, 2, FRAMES_A_TUNNEL),
+                ("vni", tunnel.vni, udp + 13, 2, FRAMES_A_TUNNEL),
+                ("inner_mac", Span(tunnel.inner_mac, count), udp + 20, 2, FRAMES_A_TUNNEL),
+            ]
         return [
-            Field(name, offset, width, span.first & 0xFFFFFFFF, span.count, every)
+            Field(name, offset, width, span.first % 256**width, span.count, every, flow.random and name[-3:] == "_ip")
             for name, span, offset, width, every in places
             if span.count > 1
         ]

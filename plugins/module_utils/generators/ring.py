@@ -14,6 +14,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from .frames import Frames
+from .traffic import ESP, UDP
 
 # From linux/if_packet.h and linux/filter.h.
 SOL_PACKET, SO_ATTACH_FILTER, ETH_P_ALL = 263, 26, 3
@@ -125,9 +126,25 @@ class Tap:
     def expect(self, signature: bytes) -> None:
         """Count from zero the frames that end with these four bytes."""
         length, minus_four, to_index, load = (0x80, 0, 0, 0), (0x14, 0, 0, 4), (0x07, 0, 0, 0), (0x40, 0, 0, 0)
-        self.attach(
-            [length, minus_four, to_index, load, (0x15, 0, 1, int.from_bytes(signature, "big")), ACCEPT, REJECT]
+        self._restart([length, minus_four, to_index, load, (0x15, 0, 1, int.from_bytes(signature, "big"))])
+
+    def expect_esp(self) -> None:
+        """Count from zero the IPv4 frames that carry ESP, bare or in UDP."""
+        ethertype, protocol, udp_port = (0x28, 0, 0, 12), (0x30, 0, 0, 23), (0x28, 0, 0, 36)
+        self._restart(
+            [
+                ethertype,
+                (0x15, 0, 6, 0x0800),
+                protocol,
+                (0x15, 3, 0, ESP),
+                (0x15, 0, 3, UDP),
+                udp_port,
+                (0x15, 0, 1, 4500),
+            ]
         )
+
+    def _restart(self, tests: Sequence[Instruction]) -> None:
+        self.attach([*tests, ACCEPT, REJECT])
         self.count()
         self._seen = 0
 

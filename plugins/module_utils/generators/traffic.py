@@ -9,13 +9,14 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ..errors import BenchError
-from ..values import choice, frame_size, integer, listed, mac_address, mapping
+from ..values import choice, flag, frame_size, integer, listed, mac_address, mapping
 
 # 28 x 64, 16 x 570 and 4 x 1518, reduced and interleaved.
 IMIX = (64, 570, 64, 64, 570, 64, 1518, 64, 570, 64, 570, 64)
 FCS_BYTES = 4
 MIN_PAYLOAD_BYTES = 8
-UDP = 17
+UDP, ESP = 17, 50
+GENEVE_BYTES = 50
 MAX_FLOWS = 1 << 25
 
 
@@ -26,10 +27,20 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Geneve:
+    """Tunnels that the generator itself ends. The VNI and the inner destination MAC step every 256 frames."""
+
+    src_ip: int
+    dst_ip: int
+    vni: Span
+    inner_mac: int
+
+
+@dataclass(frozen=True)
 class Direction:
     """Frames from one port to the other.
 
-    Addresses step with every frame. Each end's UDP port steps when that end's address wraps.
+    Addresses and tags step with every frame. Each end's UDP port steps when that end's address wraps.
     """
 
     version: int
@@ -40,18 +51,26 @@ class Direction:
     protocol: int = 61
     src_port: Span = Span(1024)
     dst_port: Span = Span(1024)
-    vlans: tuple[int, ...] = ()
+    vlans: tuple[Span, ...] = ()
+    geneve: Geneve | None = None
+    random: bool = False  # IP addresses are drawn, the same way each time, and do not step.
+    opens_sessions: bool = False  # The other direction passes only for flows that this one has sent.
+    encrypted: bool = False  # It arrives as ESP, so a frame's payload cannot be read.
     address: str | None = None  # The port's own, for ARP and neighbour discovery.
     gateway: str | None = None
 
     @property
     def flows(self) -> int:
-        macs = (span.count for span in (self.src_mac, self.dst_mac) if span)
+        macs = (span.count for span in (self.src_mac, self.dst_mac, *self.vlans) if span)
         return math.lcm(self.src_ip.count * self.src_port.count, self.dst_ip.count * self.dst_port.count, *macs)
 
     @property
+    def added_bytes(self) -> int:
+        """Tags and a tunnel add to the frame size."""
+        return 4 * len(self.vlans) + (GENEVE_BYTES if self.geneve else 0)
+
+    @property
     def header_bytes(self) -> int:
-        """Without VLAN tags, which add to the frame size."""
         return 14 + (20 if self.version == 4 else 40) + (8 if self.protocol == UDP else 0)
 
 
@@ -111,6 +130,9 @@ def _direction(value: object, what: str) -> Direction:
     def port(text: object, name: str) -> int:
         return integer(text, name, high=65535)
 
+    def tag(text: object, name: str) -> int:
+        return integer(text, name, low=1, high=4094)
+
     readers = {"ip": ip, "mac": mac, "port": port}
     values: dict[str, Any] = {}
     for key, item in spec.items():
@@ -118,7 +140,14 @@ def _direction(value: object, what: str) -> Direction:
         if key.startswith(("src_", "dst_")):
             values[key] = _span(item, name, readers[key[4:]])
         elif key == "vlans":
-            values[key] = tuple(integer(tag, name, low=1, high=4094) for tag in listed(item))
+            values[key] = tuple(_span(each, name, tag) for each in listed(item))
+        elif key in ("random", "opens_sessions", "encrypted"):
+            values[key] = flag(item, name)
+        elif key == "geneve":
+            given = dict.fromkeys(keys := [field.name for field in fields(Geneve)]) | mapping(item, name, keys)
+            ends = (ip(given[end], f"{name}.{end}") for end in ("src_ip", "dst_ip"))
+            vni = _span(given["vni"], f"{name}.vni", port)
+            values[key] = Geneve(next(ends), next(ends), vni, mac(str(given["inner_mac"]), f"{name}.inner_mac"))
         elif key == "protocol":
             values[key] = (
                 integer(item, name, high=255) if str(item).isdigit() else {"udp": UDP}[choice(item, name, ["udp"])]
@@ -130,6 +159,8 @@ def _direction(value: object, what: str) -> Direction:
         raise BenchError(f"{what} needs src_ip and dst_ip, with every address in one IP version")
     if len(values.get("vlans", ())) > 2:
         raise BenchError(f"{what}.vlans takes at most two tags")
+    if "geneve" in values and versions != {4}:
+        raise BenchError(f"{what}.geneve is for IPv4 only")
     if "gateway" in values and "address" not in values:
         raise BenchError(f"{what} needs an address of its own to resolve its gateway")
     if {"src_port", "dst_port"} & values.keys() and values.setdefault("protocol", UDP) != UDP:

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -47,6 +47,7 @@ class _Counters:
 
 class TrexGenerator(Generator):
     options = ("dir", "ports", "rpc_port", "publisher_port", "tolerance_s", "link_gbps")
+    captures = True
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         super().__init__({"ports": [0, 1], **spec}, traffic)
@@ -154,6 +155,18 @@ class TrexGenerator(Generator):
             forwarded = tuple(max(0, count - histogram.received) for count, histogram in zip(forwarded, latency))
         spoiled = "pause frames slowed the generator; turn flow control off at both ends" if paused else None
         return Counts(offered, forwarded, actual_s, self._tolerance_s, late, counters.dropped, spoiled, latency)
+
+    def exchange(self, port: int, frames: Sequence[bytes], listen_s: float) -> list[tuple[int, bytes]]:
+        client, captured = self._client, list[dict[str, Any]]()
+        with self._errors("TRex failed to exchange frames"):
+            client.set_service_mode(self._ids)
+            capture = client.start_capture(rx_ports=self._ids, limit=1000)
+            if frames:
+                client.push_packets(list(frames), ports=[self._ids[port]], force=True)
+            time.sleep(listen_s)
+            client.stop_capture(capture["id"], captured)
+            client.set_service_mode(self._ids, enabled=False)
+        return [(self._ids.index(each["port"]), each["binary"]) for each in captured]
 
     def _wait(self, request: Request, port_pps: float, counters: _Counters, watch: Watch) -> float:
         """Wait for the trial's time to pass. A TRex that lags stretches a trial, so it is not waited for."""

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from ..errors import BenchError
-from .frames import Frames
+from .frames import FRAMES_A_TUNNEL, Field, Frames
 from .traffic import UDP
 
 LATENCY_PAYLOAD_BYTES = 16
@@ -47,7 +47,7 @@ def _field_engine(api: ModuleType, frames: Frames) -> Any:
         raise BenchError("TRex cannot correct UDP checksums over IPv6 on every NIC; use one flow, or another protocol")
     program = []
     for end in ("src", "dst"):
-        if f"{end}_ip" in fields and f"{end}_port" in fields:
+        if f"{end}_ip" in fields and f"{end}_port" in fields and not frames.direction.random:
             # A tuple steps its port when its address wraps.
             ip, port = fields.pop(f"{end}_ip"), fields.pop(f"{end}_port")
             limits = {"ip_min": ip.first, "ip_max": ip.first + ip.count - 1, "limit_flows": ip.count * port.count}
@@ -56,12 +56,24 @@ def _field_engine(api: ModuleType, frames: Frames) -> Any:
                 api.STLVmWrFlowVar(fv_name=f"{end}.ip", pkt_offset=ip.offset),
                 api.STLVmWrFlowVar(fv_name=f"{end}.port", pkt_offset=port.offset),
             ]
-    for name, field in fields.items():
-        last = field.first + field.count - 1
-        program += [
-            api.STLVmFlowVar(name=name, min_value=field.first, max_value=last, size=field.width, op="inc"),
-            api.STLVmWrFlowVar(fv_name=name, pkt_offset=field.offset),
-        ]
+    program += [instruction for field in fields.values() for instruction in _instructions(api, field)]
     if program and frames.direction.version == 4:
         program.append(api.STLVmFixIpv4(offset=frames.l3_offset))
     return api.STLScVmRaw(program) if program else None
+
+
+def _instructions(api: ModuleType, field: Field) -> list[Any]:
+    name, end = field.name, field.first + field.count
+    if field.every == FRAMES_A_TUNNEL:  # A counter without its low byte.
+        mask = {"pkt_cast_size": field.width, "mask": 256**field.width - 1, "shift": -8}
+        return [
+            api.STLVmFlowVar(name=name, min_value=field.first << 8, max_value=(end << 8) - 1, size=4, op="inc"),
+            api.STLVmWrMaskFlowVar(fv_name=name, pkt_offset=field.offset, **mask),
+        ]
+    limits = {"name": name, "min_value": field.first, "max_value": end - 1, "size": field.width}
+    return [
+        api.STLVmFlowVarRepeatableRandom(**limits, seed=field.offset, limit=2**24 - 1)
+        if field.random
+        else api.STLVmFlowVar(**limits, op="inc"),
+        api.STLVmWrFlowVar(fv_name=name, pkt_offset=field.offset),
+    ]

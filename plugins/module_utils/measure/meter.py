@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -43,7 +44,7 @@ class Meter:
         self.generator, self.pacing, self.follower = generator, pacing, follower
         self.trials: list[Trial] = []
         self.other_trials: list[dict[str, Any]] = []
-        self.forwarded = 0
+        self.forwarded: Counter[int] = Counter()  # By direction.
         self.with_latency = False
         self._best_offered_pps = 0.0
 
@@ -55,8 +56,10 @@ class Meter:
         self.follower.say(f"trial {len(self.trials)}: {_outcome(trial)}")
         return trial
 
-    def other(self, purpose: str, load: float, duration_s: float, latency_pps: float = 0.0) -> Trial:
-        trial = self._valid(Request(load, duration_s, self.pacing.late_wait_s, None, latency_pps))
+    def other(
+        self, purpose: str, load: float, duration_s: float, latency_pps: float = 0.0, first_only: bool = False
+    ) -> Trial:
+        trial = self._valid(Request(load, duration_s, self.pacing.late_wait_s, None, latency_pps, first_only))
         self.other_trials.append({**trial_record(trial), "purpose": purpose})
         self.follower.say(f"{purpose}: {_outcome(trial)}")
         return trial
@@ -71,7 +74,7 @@ class Meter:
             except InterruptedTrialError:
                 self.follower.await_return()
             else:
-                self.forwarded += max(0, sum(counts.forwarded))
+                self.forwarded.update({way: max(0, count) for way, count in enumerate(counts.forwarded)})
                 return counts
 
     def _valid(self, request: Request) -> Trial:

@@ -13,6 +13,7 @@ from ..search.mlrsearch import mlrsearch
 from ..search.mrr import mrr_burst
 from ..search.plrsearch import plrsearch
 from ..values import choice, integer, listed, mapping, number, rate_text
+from .exchange import ExchangeSession
 from .meter import Meter
 from .session import Session
 
@@ -130,4 +131,5 @@ SESSIONS: dict[str, Callable[[dict[str, Any]], Session]] = {
     "mrr": MrrSession,
     "ndrpdr": MlrSession,
     "soak": SoakSession,
+    "functional": ExchangeSession,
 }

@@ -38,9 +38,19 @@ PLRSEARCH: Spec = {
     "duration": {"type": "raw", "default": 1800},
     "precision": {"type": "raw"},
 }
+EXCHANGE_FRAMES: Spec = {
+    **SHARED,
+    "frames": {"type": "list", "elements": "dict"},
+    "listen_s": {"type": "raw", "default": 0.2},
+}
 
-MODULES = {"mrr": ("mrr_burst", MRR_BURST), "ndrpdr": ("mlrsearch", MLRSEARCH), "soak": ("plrsearch", PLRSEARCH)}
+MODULES = {
+    "mrr": ("mrr_burst", MRR_BURST),
+    "ndrpdr": ("mlrsearch", MLRSEARCH),
+    "soak": ("plrsearch", PLRSEARCH),
+    "functional": ("exchange_frames", EXCHANGE_FRAMES),
+}
 """Each method's module and its options."""
 
-_FROM_THE_PLAN = ("generator", "sealed_generator", "traffic", "hold_s", "turn_lock", "labels")
+_FROM_THE_PLAN = ("generator", "sealed_generator", "traffic", "hold_s", "turn_lock", "labels", "frames")
 TUNABLE = {method: [name for name in spec if name not in _FROM_THE_PLAN] for method, (_, spec) in MODULES.items()}

@@ -48,6 +48,9 @@ class Session(ABC):
     @abstractmethod
     def estimate_s(self) -> float: ...
 
+    def prepare(self, meter: Meter) -> None:
+        prepare(meter, self.min_load, self.max_load, self.parameters["warmup_s"])
+
     def run(self, journal: Journal) -> None:
         started = time.monotonic()
         meter = Meter(self.generator, self._pacing, journal)
@@ -56,7 +59,7 @@ class Session(ABC):
         with ExitStack() as cleanup:
             try:
                 result["generator"] = {"type": self.generator.spec["type"], **self.generator.open(cleanup)}
-                prepare(meter, self.min_load, self.max_load, self.parameters["warmup_s"])
+                self.prepare(meter)
                 figures, hold_pps = self.measure(meter)
                 result |= figures
             except BenchError as error:
@@ -64,7 +67,8 @@ class Session(ABC):
             result |= {
                 "trials": [trial_record(trial) for trial in meter.trials],
                 "other_trials": meter.other_trials,
-                "forwarded": meter.forwarded,
+                "forwarded": sum(meter.forwarded.values()),
+                "each_way": min(meter.forwarded.values(), default=0),
                 "elapsed_s": time.monotonic() - started,
                 "peak_memory_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
             }

@@ -7,14 +7,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils.errors import BenchError
+from ...module_utils.values import mac_address
 from .catalogue import Test
 from .inventory import Interface, Network, Port
+from .jinja import span
 from .paths import Path
 
 _DEFAULT_PREFIXES = {4: ("198.18.128.0/17", "198.19.128.0/17"), 6: ("2001:2:0:100::/64", "2001:2:0:200::/64")}
 _LARGE_PREFIXES = ("240.0.0.0/6", "244.0.0.0/6")
 UNUSED = {4: ("198.18.64.1", "198.19.64.1"), 6: ("2001:2:0:300::1", "2001:2:0:400::1")}
 """Sources and destinations that no frame has, for rules that must not match."""
+SPARE = {
+    "endpoints": ("248.0.0.1", "252.0.0.1"),  # Of each DUT's tunnels, when there are many.
+    "locators": ("2001:2:0:500::", "2001:2:0:600::"),  # Each DUT's SRv6 locator.
+    "pool": "198.19.1.0",  # A /24 of translated and virtual addresses.
+    "macs": ("02:ca:00:00:00:00", "02:fa:00:00:00:00"),  # The first behind each TG port, when there are many.
+}
 FIRST_HOST = 2
 FIRST_PORT = 1001
 
@@ -56,6 +64,10 @@ def tg_ends(test: Test, path: Path) -> list[End]:
     return ends
 
 
+def _link(address: Interface, peer: Interface) -> dict[str, str]:
+    return {"address": str(address), "ip": str(address.ip), "peer": str(peer.ip)}
+
+
 def dut_sides(test: Test, path: Path, index: int, macs: dict[Port, str]) -> list[dict[str, Any]]:
     """Describe a DUT's two sides for its templates. Each has the hosts of one TG port behind it."""
     ends, version, sides = tg_ends(test, path), test.traffic.ip, []
@@ -65,14 +77,19 @@ def dut_sides(test: Test, path: Path, index: int, macs: dict[Port, str]) -> list
         address, peer = (
             (end.gateway, end.address) if faces_tg else (_link_address(version, link, h) for h in (2 - side, 1 + side))
         )
-        peer_mac = macs[path.ports[2 * link + side]]
-        addresses = {"address": str(address), "peer": str(peer.ip), "prefix": str(end.prefix), "first": str(end.first)}
-        sides.append({"name": f"side{side}", "mac": macs[port], "peer_mac": peer_mac, **addresses})
+        links = {
+            f"v{each}": _link(*(_link_address(each, link, host) for host in (2 - side, 1 + side))) for each in (4, 6)
+        }
+        sides.append(
+            {"name": f"side{side}", "index": side, "link": link, "faces_tg": faces_tg, "via": None, **links}
+            | {"mac": macs[port], "peer_mac": macs[path.ports[2 * link + side]], **_link(address, peer)}
+            | {"prefix": str(end.prefix), "network": str(end.prefix[0]), "first": str(end.first)}
+        )
     return sides
 
 
-def traffic_for(test: Test, path: Path, frame: str, macs: dict[Port, str], external: bool) -> dict[str, Any]:
-    """Return the `traffic` option of the measuring modules."""
+def plain_traffic(test: Test, path: Path, frame: str, macs: dict[Port, str], external: bool) -> dict[str, Any]:
+    """Return the `traffic` option of the measuring modules, before any block has changed it."""
     shape, ends = test.traffic, tg_ends(test, path)
     if shape.profile:
         return {"frame": frame, "profile": shape.profile}
@@ -82,12 +99,18 @@ def traffic_for(test: Test, path: Path, frame: str, macs: dict[Port, str], exter
         direction: dict[str, Any] = {
             "src_mac": macs[port],
             "dst_mac": macs[path.dut_ports[-side] if test.routed and not external else path.tg_ports[1 - side]],
-            "src_ip": _span(own.first, shape.sources),
-            "dst_ip": _span(other.first, shape.destinations),
+            "src_ip": span(own.first, shape.sources),
+            "dst_ip": span(other.first, shape.destinations),
             "protocol": shape.protocol,
         }
+        if shape.source_macs > 1:
+            direction["src_mac"] = _mac_span(SPARE["macs"][side], shape.source_macs)
+        if shape.destination_macs > 1:
+            direction["dst_mac"] = _mac_span(SPARE["macs"][1 - side], shape.destination_macs)
+        if shape.random:
+            direction["random"] = True
         if shape.protocol == "udp":
-            ports = _span(FIRST_PORT, shape.ports), _span(FIRST_PORT + 1000, shape.ports)
+            ports = span(FIRST_PORT, shape.ports), span(FIRST_PORT + 1000, shape.ports)
             direction |= {"src_port": ports[side], "dst_port": ports[1 - side]}
         if external and test.routed:
             direction |= {"address": str(own.address.ip), "gateway": str(own.gateway.ip), "dst_mac": port.gateway_mac}
@@ -109,5 +132,5 @@ def external_needs(test: Test, path: Path) -> list[str]:
     ]
 
 
-def _span(first: Any, count: int) -> str:
-    return str(first) if count == 1 else f"{first}-{first + count - 1}"
+def _mac_span(first: str, count: int) -> str:
+    return f"{first}-" + mac_address(f"{int(first.replace(':', ''), 16) + count - 1:012x}", "the last MAC address")

@@ -1,4 +1,4 @@
-"""The catalogue: families of tests, the blocks that they are made of, and jobs."""
+"""The catalogue: families of tests, and jobs."""
 
 from __future__ import annotations
 
@@ -10,24 +10,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ...module_utils.errors import BenchError, unknown
-from ...module_utils.generators.traffic import MAX_FLOWS
+from ...module_utils.generators.traffic import MAX_FLOWS, frame_sizes
+from ...module_utils.measure.options import MODULES
 from ...module_utils.values import choice, flag, integer, listed, mapping
+from .blocks import Block, Use, read_block, use_block
+from .files import ROOT as ROOT
+from .files import entries, merged, yaml_files
+from .kinds import KINDS
 
-ROOT = Path(__file__).resolve().parents[3]
+SHIPPED = ROOT / "catalogue"
 MAX_TESTS_IN_A_FAMILY = 10000
-
-
-@dataclass(frozen=True)
-class Block:
-    name: str
-    folder: Path
-    parameters: dict[str, Any]
-    routed: bool  # Frames are addressed to the DUT, not to the TG's other port.
-    overhead_bytes: int
-    duts: frozenset[str]
+_TEST_KEYS = ("tags", "traffic", "blocks", "duts", "methods", "successor", "note")
+_NOT_A_NAME = "name must be letters, digits, '.', '-', '_' and the names of axes in braces"
 
 
 @dataclass(frozen=True)
@@ -39,114 +34,99 @@ class TrafficShape:
     sources: int = 1
     destinations: int = 1
     ports: int = 1
+    source_macs: int = 1
+    destination_macs: int = 1
+    random: bool = False
     one_way: bool = False
     profile: str | None = None
+
+    @property
+    def flows(self) -> int:
+        return math.lcm(self.sources, self.destinations) * self.ports
 
 
 @dataclass(frozen=True)
 class Test:
     name: str
+    family: str
     tags: frozenset[str]
     traffic: TrafficShape
-    blocks: tuple[tuple[Block, dict[str, Any]], ...]
+    blocks: tuple[Use, ...]
     duts: tuple[str, ...]  # The only kinds that it is meant for, if any.
+    methods: tuple[str, ...]  # Likewise.
+    successor: str | None  # Set if VPP has dropped its feature.
+    note: str  # Where it differs from CSIT's test of this name, or what was dropped.
 
     @property
     def routed(self) -> bool:
-        return any(block.routed for block, _ in self.blocks)
+        return any(use.block.routed for use in self.blocks)
+
+    def wire_sizes(self, frame: str) -> list[float]:
+        """Return each size of a frame where it is widest, with every tag and tunnel header."""
+        sizes = frame_sizes(frame)
+        grown = {size: size + sum(use.figure("overhead_bytes", frame=size) for use in self.blocks) for size in {*sizes}}
+        return [grown[size] for size in sizes]
+
+    def most(self, figure: str) -> int:
+        return int(max((use.figure(figure) for use in self.blocks), default=0))
 
 
 @dataclass(frozen=True)
 class Catalogue:
     tests: dict[str, Test]
-    jobs: dict[str, list[dict[str, Any]]]
+    blocks: dict[str, Block]
+    jobs: dict[str, Path]
 
 
 def load_catalogue(extra: Sequence[Path] = ()) -> Catalogue:
-    folders = [ROOT / "catalogue", *extra]
+    folders = [SHIPPED, *extra]
     for folder in extra:
         if not (folder / "tests").is_dir() and not (folder / "jobs").is_dir():
             raise BenchError(f"the catalogue folder {folder} has no tests/ or jobs/ in it")
-    blocks = {path.parent.name: _block(path) for path in _files(folders, "blocks/*/block")}
+    blocks = {path.parent.name: read_block(path) for path in yaml_files(folders, "blocks/*/block")}
     tests: dict[str, Test] = {}
-    for path in _files(folders, "tests/*"):
-        for test in (test for family in _entries(path) for test in _expand(path, family, blocks)):
-            if tests.setdefault(test.name, test) is not test:
+    for path in yaml_files(folders, "tests/*"):
+        found: dict[str, Test] = {}
+        for test in (test for family in entries(path) for test in _expand(path, family, blocks)):
+            # A later release may ship a test under a name that a user had taken first.
+            if found.setdefault(test.name, test) is not test or _clashes(tests.get(test.name), path):
                 raise BenchError(f"{path}: there is already a test named '{test.name}'")
-    return Catalogue(tests, {path.stem.lower(): _entries(path) for path in _files(folders, "jobs/*")})
+        tests |= found
+    for test in tests.values():
+        if test.successor and test.successor not in tests:
+            raise BenchError(f"{test.family}: successor: {unknown('test', test.successor, tests)}")
+    return Catalogue(tests, blocks, {path.stem.lower(): path for path in yaml_files(folders, "jobs/*")})
 
 
-def _files(folders: list[Path], pattern: str) -> list[Path]:
-    return [
-        path
-        for folder in folders
-        for path in sorted(folder.glob(f"{pattern}.*"))
-        if path.suffix.lower() in (".yml", ".yaml")
-    ]
-
-
-def _read(path: Path) -> Any:
-    try:
-        return yaml.load(path.read_bytes(), yaml.CSafeLoader)
-    except yaml.YAMLError as error:
-        raise BenchError(f"{path} is not valid YAML: {error}") from None
-
-
-def _entries(path: Path) -> list[dict[str, Any]]:
-    content = _read(path)
-    return [
-        mapping(entry, f"an entry of {path}")
-        for entry in (content if isinstance(content, list) else [content])
-        if entry
-    ]
-
-
-def _block(path: Path) -> Block:
-    spec = mapping(_read(path), str(path), ("description", "parameters", "routed", "overhead_bytes", "external"))
-    duts = {template.stem for template in path.parent.glob("*.j2")}
-    if flag(spec.get("external", False), f"{path}: external"):
-        duts.add("external")
-    overhead = integer(spec.get("overhead_bytes", 0), f"{path}: overhead_bytes")
-    parameters = mapping(spec.get("parameters"), f"{path}: parameters")
-    return Block(
-        path.parent.name,
-        path.parent,
-        parameters,
-        flag(spec.get("routed", False), f"{path}: routed"),
-        overhead,
-        frozenset(duts),
-    )
+def _clashes(earlier: Test | None, path: Path) -> bool:
+    return earlier is not None and earlier.family.startswith(str(SHIPPED)) == path.is_relative_to(SHIPPED)
 
 
 def _expand(path: Path, family: dict[str, Any], blocks: dict[str, Block]) -> Iterator[Test]:
     """Yield a test for each combination of axis values. A value's own keys are laid over the family's."""
     where = f"{path}: {family.get('name', 'a family with no name')}"
-    mapping(family, where, ("name", "axes", "tags", "traffic", "blocks", "duts"))
+    mapping(family, where, ("name", "axes", *_TEST_KEYS))
     axes = {
-        axis: _labels(options, f"{where}: axes.{axis}")
+        axis: {
+            label: _layer(mapping(keys, f"{where}: axes.{axis}.{label}", _TEST_KEYS), f"{where}: axes.{axis}.{label}")
+            for label, keys in _labels(options, f"{where}: axes.{axis}").items()
+        }
         for axis, options in mapping(family.get("axes"), f"{where}: axes").items()
     }
-    if math.prod(map(len, axes.values())) > MAX_TESTS_IN_A_FAMILY:
-        raise BenchError(f"{where} expands to over {MAX_TESTS_IN_A_FAMILY} tests")
+    if not 0 < math.prod(map(len, axes.values())) <= MAX_TESTS_IN_A_FAMILY:
+        raise BenchError(f"{where}: axes must expand to between 1 and {MAX_TESTS_IN_A_FAMILY:,} tests")
+    base = _layer({key: value for key, value in family.items() if key != "axes"}, where)
     for labels in itertools.product(*axes.values()):
-        spec, name = family, str(family.get("name", ""))
-        for (axis, options), label in zip(axes.items(), labels, strict=True):
-            spec = merged(
-                spec, mapping(options[label], f"{where}: axes.{axis}.{label}", ("tags", "traffic", "blocks", "duts"))
-            )
-            name = name.replace(f"{{{axis}}}", label)
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,149}", name.lower()):
-            raise BenchError(f"{where}: name must be letters, digits, '.', '-', '_' and the names of axes in braces")
-        yield Test(
-            name.lower(),
-            frozenset(str(tag).lower() for tag in listed(spec.get("tags"))),
-            _shape(spec.get("traffic"), f"{where}: traffic"),
-            tuple(
-                _use(blocks, block, given, where)
-                for block, given in _labels(spec.get("blocks"), f"{where}: blocks").items()
-            ),
-            tuple(str(dut).lower() for dut in listed(spec.get("duts"))),
-        )
+        layers = [base, *(options[label] for options, label in zip(axes.values(), labels, strict=True))]
+        spec: dict[str, Any] = {}
+        for layer in layers:
+            spec = merged(spec, layer)
+        spec["tags"] = [tag for layer in layers for tag in listed(layer.get("tags"))]
+        yield _test(_filled(spec, dict(zip(axes, labels, strict=True))), where, blocks)
+
+
+def _layer(keys: dict[str, Any], where: str) -> dict[str, Any]:
+    return {**keys, "blocks": _labels(keys.get("blocks"), f"{where}: blocks")}
 
 
 def _labels(value: object, what: str) -> dict[str, Any]:
@@ -156,48 +136,49 @@ def _labels(value: object, what: str) -> dict[str, Any]:
     return {str(key): {} for key in listed(value)}
 
 
-def merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    result = dict(base)
-    for key, value in over.items():
-        if key == "tags":
-            result[key] = listed(base.get(key)) + listed(value)
-        elif isinstance(value, dict) and isinstance(base.get(key), dict):
-            result[key] = merged(base[key], value)
-        else:
-            result[key] = value
-    return result
+def _filled(value: Any, labels: dict[str, str]) -> Any:
+    """Put each axis's label in place of its name in braces."""
+    if isinstance(value, dict):
+        return {key: _filled(item, labels) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, labels) for item in value]
+    if isinstance(value, str) and "{" in value:
+        return re.sub(r"\{([^{}]+)\}", lambda match: labels.get(match[1], match[0]), value)
+    return value
 
 
-def _use(blocks: dict[str, Block], name: str, given: dict[str, Any], where: str) -> tuple[Block, dict[str, Any]]:
-    if name not in blocks:
-        raise BenchError(f"{where}: {unknown('block', name, blocks)}")
-    parameters = dict(blocks[name].parameters)
-    for key, value in mapping(given, f"{where}: blocks.{name}", parameters).items():
-        # A parameter has the type of its default; a list of words there gives the choices, the default first.
-        default, what = parameters[key], f"{where}: blocks.{name}.{key}"
-        if isinstance(default, list):
-            parameters[key] = choice(value, what, default)
-        else:
-            parameters[key] = (
-                flag(value, what)
-                if isinstance(default, bool)
-                else integer(value, what)
-                if isinstance(default, int)
-                else value
-            )
-    return blocks[name], {key: value[0] if isinstance(value, list) else value for key, value in parameters.items()}
+def _test(spec: dict[str, Any], where: str, blocks: dict[str, Block]) -> Test:
+    name = str(spec.get("name", "")).lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,149}", name):
+        raise BenchError(f"{where}: {_NOT_A_NAME}")
+    for block in spec["blocks"].keys() - blocks.keys():
+        raise BenchError(f"{where}: blocks: {unknown('block', block, blocks)}")
+    traffic = _shape(spec.get("traffic"), f"{where}: traffic")
+    return Test(
+        name,
+        where,
+        frozenset(str(tag).lower() for tag in spec["tags"]),
+        traffic,
+        tuple(
+            use_block(blocks[key], given, traffic, f"{where}: blocks.{key}") for key, given in spec["blocks"].items()
+        ),
+        tuple(choice(dut, f"DUT in {where}: duts", KINDS) for dut in listed(spec.get("duts"))),
+        tuple(choice(method, f"method in {where}: methods", MODULES) for method in listed(spec.get("methods"))),
+        str(spec["successor"]).lower() if "successor" in spec else None,
+        str(spec.get("note", "")),
+    )
 
 
 def _shape(value: object, what: str) -> TrafficShape:
     spec = mapping(value, what, TrafficShape.__dataclass_fields__)
-    counts = {
-        key: integer(spec.get(key, 1), f"{what}.{key}", low=1, high=MAX_FLOWS) for key in ("sources", "destinations")
+    counts: dict[str, Any] = {
+        key: integer(spec.get(key, 1), f"{what}.{key}", "count", low=1, high=60000 if key == "ports" else MAX_FLOWS)
+        for key in ("sources", "destinations", "ports", "source_macs", "destination_macs")
     }
-    ports = integer(spec.get("ports", 1), f"{what}.ports", low=1, high=60000)
     return TrafficShape(
         ip=int(choice(spec.get("ip", 4), f"{what}.ip", ("4", "6"))),
-        protocol=str(spec.get("protocol", "udp" if ports > 1 else 61)).lower(),
-        ports=ports,
+        protocol=str(spec.get("protocol", "udp" if counts["ports"] > 1 else 61)).lower(),
+        random=flag(spec.get("random", False), f"{what}.random"),
         one_way=flag(spec.get("one_way", False), f"{what}.one_way"),
         profile=spec.get("profile"),
         **counts,

@@ -8,22 +8,24 @@ import statistics
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...module_utils.generators.traffic import frame_sizes
+from ...module_utils.generators.traffic import frame_sizes, parse_traffic
 from ...module_utils.host.cores import cpus_of
 from ...module_utils.host.pci import VFIO
 from ...module_utils.values import number
-from .addresses import dut_sides, traffic_for
+from .addresses import dut_sides
 from .checks import check_hugepages, nic_of
 from .inventory import Port
 from .kinds import KINDS
 from .nics import max_pps
-from .placement import Facts, Placement, place_dut, place_trex, usable_cores
+from .placement import Facts, Placement, place_dut, place_trex, usable_cores, with_spare_core
 from .plan import Case, Plan
-from .templates import render_blocks, render_role_template
+from .templates import functional_spec, render_blocks, render_role_template, traffic_for
 
 MIN_LOAD_PPS = 9001.0
 HOLD_S = 10.0
 STANDARD_MTU = 1500
+ONE_BUFFER_BYTES = 1818  # A frame up to this size, tunnel and all, needs no chain of buffers.
+FLOWS_A_QUEUE = 8  # With fewer, a hash may well leave a queue empty.
 
 
 @dataclass
@@ -43,6 +45,7 @@ class Fitted:
     duts: dict[str, dict[str, Any]]  # The `dut` module's spec, by host.
     trex: dict[str, Any] | None  # The arguments of `trex_server`.
     frame_bytes: float  # The mean on the TG's links.
+    functional: dict[str, Any]  # What should become of frames, for that method.
 
 
 def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
@@ -57,22 +60,25 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
         numa = nic_of(host.facts, case.path.hops[index].ports[0]).get("numa")
         usable = usable_cores(host.facts, host.cpus, numa, tg_cpus if shared else ())
         placement = place_dut(node.name, host.facts, usable, case.cores, tg_cpus if shared or host.cpus else ())
-        tg_cpus = [*tg_cpus, *placement.workers]
+        if case.test.most("spare_cores"):
+            placement = with_spare_core(node.name, placement, usable[case.cores :], plan.testbed.embedded)
+        tg_cpus = [*tg_cpus, *placement.workers, *placement.spare]
         duts[node.name], cores = _dut(plan, case, index, host, placement, macs), placement.label(case.cores)
 
-    tags = 4 * max((len(direction.get("vlans", ())) for direction in traffic.get("directions", ())), default=0)
-    if any(port.vf and port.vlan for port in case.path.ports) and case.dut != "external":
-        tags += 4  # The PF adds and strips it, so neither end sees it, but the wire carries it.
-    frame_bytes = statistics.fmean(frame_sizes(case.frame)) + tags
-    widest = frame_bytes + sum(block.overhead_bytes for block, _ in case.test.blocks)
+    added = (direction.added_bytes for direction in parse_traffic(traffic).directions)
+    # The PF adds and strips this tag, so neither end sees it, but the wire carries it.
+    unseen = 4 * (any(port.vf and port.vlan for port in case.path.ports) and case.dut != "external")
+    frame_bytes = statistics.fmean(frame_sizes(case.frame)) + max(added, default=0) + unseen
+    widest = max(frame_bytes, statistics.fmean(case.test.wire_sizes(case.frame)) + unseen)
     directions = 1 if case.test.traffic.one_way else 2
     line_rate = directions * min(max_pps(port.limits.gbps, port.limits.mpps, widest) for port in case.path.ports)
     max_load = min(line_rate, number(case.options.get("max_load_pps", line_rate), "max_load_pps", "pps"))
     arguments = {"min_load_pps": min(directions * MIN_LOAD_PPS, max_load), **case.options, "max_load_pps": max_load}
     arguments |= {"generator": generator, "traffic": traffic, "turn_lock": hosts[plan.testbed.tg.name].turn_lock}
-    if case.dut == "vpp":
+    functional = functional_spec(case.test, case.path, macs) if case.method == "functional" else {}
+    if case.dut == "vpp" and not functional:
         arguments["hold_s"] = HOLD_S
-    return Fitted(cores, arguments, duts, trex, frame_bytes)
+    return Fitted(cores, arguments, duts, trex, frame_bytes, functional)
 
 
 def _mac(port: Port, hosts: dict[str, Host]) -> str:
@@ -133,7 +139,18 @@ def trex_server(
 def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, macs: dict[Port, str]) -> dict[str, Any]:
     kind, hop = KINDS[case.dut], case.path.hops[index]
     sides = dut_sides(case.test, case.path, index, macs)
-    blocks = render_blocks(case.test, case.dut, sides, index == 0)
+    workers = len(placement.workers)
+    io_workers = workers // case.cores * min(case.cores, case.test.most("io_cores") or case.cores)
+    # The fewest queues on each of two ports that share out evenly.
+    queues = io_workers // math.gcd(io_workers, 2) if kind.polls else workers
+    found: dict[str, Any] = {
+        "workers": workers,
+        "io_workers": io_workers,
+        "rx_queues": queues,
+        "spare_core": bool(placement.spare),
+    }
+    found |= {"mtu": plan.mtu, "run_dir": hop.node.run_dir, "qat": list(hop.node.qat)}
+    blocks = render_blocks(case.test, case.dut, case.path, index, macs, found)
     startup: dict[str, Any] = {
         "driver": case.driver,
         "ports": [
@@ -148,13 +165,16 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
         ],
         "workers": placement.workers,
         "mtu": plan.mtu,
+        # A configuration that cannot be undone is part of the start, so that the next one brings a restart.
+        **({"only_for": case.test.name} if blocks["restart"] else {}),
     }
     if kind.polls:
-        setup, jumbo = host.setup[kind.role or ""], case.largest_frame > STANDARD_MTU + 18
-        # The fewest queues on each of two ports that share out evenly.
-        queues = len(placement.workers) // math.gcd(len(placement.workers), 2)
+        setup, jumbo = host.setup[kind.role or ""], case.largest_frame > ONE_BUFFER_BYTES
+        jumbo |= max(frame_sizes(case.frame)) > STANDARD_MTU + 18
         startup |= {**setup.get(case.dut, setup), "main_cpu": placement.main_cpu, "rx_queues": queues, "jumbo": jumbo}
-        startup |= {"mtu": plan.mtu if jumbo else STANDARD_MTU, "hugepages": case.driver in (VFIO, "iavf", "rdma")}
+        startup |= {"mtu": plan.mtu if jumbo else max(STANDARD_MTU, case.largest_frame - 18)}
+        startup |= {"hugepages": case.driver in (VFIO, "iavf", "rdma"), "devices": blocks["devices"]}
+        startup |= {"spare_cpu": (placement.spare or [placement.main_cpu])[0]}
         startup |= _memory(startup, blocks["memory_mb"])
         if startup["hugepages"]:
             check_hugepages(hop.node.name, host.facts, placement.numa, startup["hugepages_mb"], case.dut)
@@ -163,7 +183,17 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
         context["stanzas"] = {**blocks["stanzas"], **startup["stanzas"]}
         startup["file"] = render_role_template(kind.role, kind.template, context)
     startup |= case.turn.startup(case.dut)
-    return {"kind": case.dut, "startup": startup, "config": blocks["config"], "proofs": blocks["proofs"]}
+    proofs = [proof for proof in blocks["proofs"] if not (proof.get("learnt") and case.method == "functional")]
+    busy = _busy_workers(case, io_workers, queues)
+    return {"kind": case.dut, "startup": startup, "config": blocks["config"], "proofs": proofs, "busy_workers": busy}
+
+
+def _busy_workers(case: Case, workers: int, queues: int) -> int:
+    """Return how many workers must receive frames. A tunnel may be one flow, and a port that only sends has none."""
+    shape = case.test.traffic
+    flows = [shape.flows] if shape.one_way else [shape.flows, min(shape.flows, case.test.most("flows") or shape.flows)]
+    busy = [queues if count >= FLOWS_A_QUEUE * queues or shape.profile else 1 for count in flows]
+    return sum(busy) if 2 * queues == workers else max(busy)
 
 
 def _link_gbps(plan: Plan, port: Port) -> float:

@@ -17,7 +17,7 @@ from .nics import NICS, Nic, nic_name
 Variables = Callable[[str, str], dict[str, Any]]
 """Given a host and a prefix, return its variables that start with the prefix."""
 
-VARIABLES = ("role", "ports", "name", "cpus", "embedded", "dut", "generator", "generator_options", "build")
+VARIABLES = ("role", "ports", "name", "cpus", "embedded", "dut", "generator", "generator_options", "build", "qat")
 _PORT_KEYS = (
     "pci",
     "interface",
@@ -66,6 +66,7 @@ class Node:
     ports: tuple[Port, ...]
     cpus: tuple[int, ...] = ()
     build: str = "unknown"
+    qat: tuple[str, ...] = ()  # The PCI addresses of its QuickAssist VFs.
     ring: int | None = None  # Which ring of VFs it is cut down to, in a run that shares the machine.
 
     @property
@@ -187,8 +188,14 @@ def _node(host: str, found: dict[str, Any]) -> Node:
         if devices.count(device) > 1:
             raise BenchError(f"{host}: two ports are both {device}")
     cpus = values.cpu_list(found.get("testbed_cpus"), f"{host}: testbed_cpus")
+    qat = tuple(values.pci_address(each, f"{host}: testbed_qat") for each in values.listed(found.get("testbed_qat")))
     return Node(
-        host, str(found["testbed_role"]).strip().lower(), ports, tuple(cpus), str(found.get("testbed_build", "unknown"))
+        host,
+        str(found["testbed_role"]).strip().lower(),
+        ports,
+        tuple(cpus),
+        str(found.get("testbed_build", "unknown")),
+        qat,
     )
 
 

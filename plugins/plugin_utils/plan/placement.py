@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...module_utils.errors import BenchError
@@ -17,6 +17,7 @@ class Placement:
     workers: list[int]  # Siblings together.
     main_cpu: int
     numa: int
+    spare: tuple[int, ...] = ()  # The CPUs of a core for a program beside the DUT.
 
     def label(self, cores: int) -> str:
         return f"{len(self.workers)}t{cores}c"
@@ -47,6 +48,12 @@ def place_dut(host: str, facts: Facts, usable: Sequence[Core], count: int, taken
         others, key=lambda t: (t["id"] in facts["cpu"]["isolated"], t["id"] in taken, t["numa"] != numa, t["id"])
     )
     return Placement(workers, main["id"], numa)
+
+
+def with_spare_core(host: str, placement: Placement, left: Sequence[Core], may_share: bool) -> Placement:
+    if not left and not may_share:
+        raise BenchError(f"{host}: this test needs one more core on its NIC's NUMA node, for its service function")
+    return replace(placement, spare=tuple(cpus_of(left[:1])))
 
 
 def place_trex(

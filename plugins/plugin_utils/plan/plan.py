@@ -5,25 +5,28 @@ from __future__ import annotations
 import itertools
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from ...module_utils.errors import BenchError, unknown
 from ...module_utils.generators.registry import GENERATORS
-from ...module_utils.generators.traffic import frame_sizes, parse_traffic
 from ...module_utils.measure.methods import SESSIONS
 from ...module_utils.measure.options import MODULES
 from ...module_utils.values import choice, listed
-from .addresses import traffic_for
 from .catalogue import Test
 from .inventory import Node, Port, Testbed
 from .kinds import KINDS
+from .obstacles import is_for, obstacle
 from .paths import Path, rings, suits
 from .settings import Part, Settings
 from .turns import Turn, Turns
 
 MAX_CASES = 50000
 OVERHEAD_S = 3.0
+LEARNING_PPS = 500e3
+DEFAULT_METHODS = ("mrr", "ndrpdr")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Case:
     options: dict[str, Any]
     verdict: bool
     estimate_s: float
+    largest_frame: int  # With every tag and tunnel header.
     turn: Turn = field(default_factory=Turn)
 
     @property
@@ -50,10 +54,6 @@ class Case:
     @property
     def managed_nodes(self) -> list[Node]:
         return [hop.node for hop in self.path.hops if KINDS[self.dut].role]
-
-    @property
-    def largest_frame(self) -> int:
-        return max(frame_sizes(self.frame)) + sum(block.overhead_bytes for block, _ in self.test.blocks)
 
 
 @dataclass
@@ -85,7 +85,8 @@ def make_plan(testbed: Testbed, settings: Settings) -> Plan:
     for part in settings.parts:
         duts = part.duts or [choice(dut, "testbed_dut", KINDS) for dut in listed(testbed.dut)]
         if (
-            len(cases) + len(part.tests) * len(duts) * len(part.methods) * len(part.cores) * len(part.frames or [0])
+            len(cases)
+            + len(part.tests) * len(duts) * len(part.methods or DEFAULT_METHODS) * len(part.cores) * len(part.frames)
             > MAX_CASES
         ):
             raise BenchError(f"the plan has over {MAX_CASES:,} tests; select fewer")
@@ -107,47 +108,63 @@ def make_plan(testbed: Testbed, settings: Settings) -> Plan:
     plan.turns.check_duts({case.dut for case in plan.cases})
     if len(plan.cases) * plan.turns.count > MAX_CASES:
         raise BenchError(f"with its repeats the plan has over {MAX_CASES:,} tests; select fewer")
-    plan.cases = [replace(case, turn=turn) for case, turn in plan.turns.of(plan.cases)]
+    if plan.turns.count > 1:
+        plan.cases = [replace(case, turn=turn) for case, turn in plan.turns.of(plan.cases)]
     for port in plan.used_ports():
         if not (port.pci or port.interface):
             raise BenchError(f"{port} needs a pci address or an interface name")
     return plan
 
 
-def _cases(plan: Plan, part: Part, duts: list[str]) -> list[Case]:
-    cases = []
-    methods = {(m, imix): _method(plan, m, part.options[m], imix) for m in part.methods for imix in (False, True)}
-    ways = {dut: _ways(plan, part, dut) for dut in {*duts, *(test.duts[0] for test in part.tests if test.duts)}}
+def _cases(plan: Plan, part: Part, duts: list[str]) -> Iterator[Case]:
+    method_of = cache(lambda method, latency: _method(plan, method, part.options[method], latency))
+    ways_of = cache(lambda dut: _ways(plan, part, dut))
+    for method in part.methods or DEFAULT_METHODS:  # Wrong options are an error even if no test gets to use them.
+        if method != "functional":
+            method_of(method, True)
     for test, asked in itertools.product(part.tests, duts):
         # A test of the TG alone is the same whichever DUT was asked for.
         dut = "loop" if test.duts == ("loop",) else asked
-        if part.from_job and not _is_for(test, dut):  # A job serves every DUT, so this is no news.
+        methods = [m for m in part.methods or test.methods or DEFAULT_METHODS if m in (test.methods or MODULES)]
+        if part.from_job and not (methods and is_for(test, dut)):  # A job serves every DUT, so this is no news.
             continue
-        for (path, driver), frame in itertools.product(
-            ways[dut], part.frames or ["64" if test.traffic.ip == 4 else "78"]
-        ):
-            if reason := _obstacle(plan, test, dut, path, frame):
-                plan.left_out[reason][test.name] = None
-                continue
-            for cores, method in itertools.product(part.cores if KINDS[dut].role else [0], part.methods):
-                options, estimate_s = methods[method, frame == "imix" or bool(test.traffic.profile)]
-                cases.append(Case(test, dut, driver, path, frame, cores, method, options, part.verdict, estimate_s))
-        if not ways[dut]:
+        if not methods:
+            plan.left_out[f"it is for the method {' or '.join(test.methods)}"][test.name] = None
+        elif not ways_of(dut):
             cables = (
                 "a cable from the TG to itself" if dut == "loop" else f"a ring of cables on ports that {dut} can drive"
             )
-            plan.left_out[f"it needs {cables}" + "".join(f" with {each}" for each in part.nics + part.drivers)][
-                test.name
-            ] = None
-    return cases
+            wanted = "".join(f" with {each}" for each in part.nics + part.drivers)
+            plan.left_out[f"it needs {cables}{wanted}"][test.name] = None
+        smallest = "64" if test.traffic.ip == 4 else "78"
+        frames = dict.fromkeys(smallest if frame == "smallest" else frame for frame in part.frames)
+        for (path, driver), frame in itertools.product(ways_of(dut), frames):
+            reasons = {
+                kind: obstacle(test, dut, driver, path, frame, plan.generator, kind)
+                for kind in {method == "functional" for method in methods}
+            }
+            widest, setup_s = max(test.wire_sizes(frame)), sum(use.figure("setup_s") for use in test.blocks)
+            # Latency needs one size, and a payload that can be read at the far end.
+            latency = (
+                frame != "imix" and not test.traffic.profile and not (len(path.hops) == 1 and test.most("encrypts"))
+            )
+            for cores, method in itertools.product(part.cores if KINDS[dut].role else [0], methods):
+                if reason := reasons[method == "functional"]:
+                    plan.left_out[reason][test.name] = None
+                    continue
+                options, estimate_s = method_of(method, latency)
+                estimate_s += setup_s * len(path.hops) + (method != "functional") * test.traffic.flows / LEARNING_PPS
+                yield Case(
+                    test, dut, driver, path, frame, cores, method, options, part.verdict, estimate_s, int(widest)
+                )
 
 
-def _method(plan: Plan, method: str, given: dict[str, Any], mixed_sizes: bool) -> tuple[dict[str, Any], float]:
+def _method(plan: Plan, method: str, given: dict[str, Any], can_time_frames: bool) -> tuple[dict[str, Any], float]:
     """Check a method's options as its module will. Return them, with the time that they should take."""
     options = json.loads(json.dumps(given))
     if method == "ndrpdr":
         wanted = options.pop("latency", {})
-        if wanted is not False and GENERATORS[plan.generator].measures_latency and not mixed_sizes:
+        if wanted is not False and GENERATORS[plan.generator].measures_latency and can_time_frames:
             options["latency"] = {} if wanted is True else wanted
     defaults = {name: spec["default"] for name, spec in MODULES[method][1].items() if "default" in spec}
     generator = {
@@ -180,29 +197,3 @@ def _ways(plan: Plan, part: Part, dut: str) -> list[tuple[Path, str]]:
         )
         ways += itertools.islice(fitting, 1)
     return ways
-
-
-def _is_for(test: Test, dut: str) -> bool:
-    return dut in test.duts if test.duts else KINDS[dut].general
-
-
-def _obstacle(plan: Plan, test: Test, dut: str, path: Path, frame: str) -> str | None:
-    if not _is_for(test, dut):
-        return f"it is for the DUT {' or '.join(test.duts)}" if test.duts else f"the DUT {dut} runs only its own test"
-    for block, _ in test.blocks:
-        if dut not in block.duts:
-            return f"the DUT {dut} lacks the block '{block.name}'"
-    if test.traffic.profile and plan.generator != "trex":
-        return "a traffic profile needs the trex generator"
-    if (
-        dut == "external"
-        and test.routed
-        and plan.generator == "trex"
-        and not all(port.gateway_mac for port in path.tg_ports)
-    ):
-        return "TRex does not resolve a gateway; set gateway_mac on the TG's ports"
-    try:
-        parse_traffic(traffic_for(test, path, frame, dict.fromkeys(path.ports, "02:00:00:00:00:00"), dut == "external"))
-    except BenchError as error:
-        return str(error)
-    return None

@@ -10,7 +10,9 @@ from ...module_utils import values
 from ...module_utils.errors import BenchError, unknown
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.measure.options import MODULES, TUNABLE
-from .catalogue import Catalogue, Test, load_catalogue, merged
+from .catalogue import Catalogue, Test, load_catalogue
+from .files import merged
+from .jobs import job_parts
 from .kinds import DRIVERS, KINDS
 from .nics import nic_name
 from .selection import by_name, by_tags
@@ -36,8 +38,8 @@ VARIABLES = (
 @dataclass(frozen=True)
 class Part:
     tests: list[Test]
-    methods: list[str]
-    frames: list[str]  # Empty for each test's smallest.
+    methods: list[str]  # Empty for each test's own.
+    frames: list[str]
     cores: list[int]
     duts: list[str]
     drivers: list[str]
@@ -72,8 +74,8 @@ def parse_settings(variables: dict[str, Any]) -> Settings:
     folders = folders.split(",") if isinstance(folders, str) else folders
     catalogue = load_catalogue([Path(str(folder).strip()).expanduser().absolute() for folder in folders])
     job = spec.get("job", None if spec.keys() & {"tests", "select"} else "smoke")
-    entries = catalogue.jobs[values.choice(job, "job", catalogue.jobs)] if job else [{}]
-    parts = [_part(catalogue, values.mapping(entry, f"job {job}", (*PART_KEYS, "verdict")), spec) for entry in entries]
+    entries = job_parts(catalogue.jobs, job, (*PART_KEYS, "verdict"))
+    parts = [_job_part(catalogue, *entry, spec) for entry in entries] if job else [_part(catalogue, {}, spec)]
     if not any(part.tests for part in parts):
         chosen = ", ".join(f"benchmark_{key}={spec[key]}" for key in ("job", "tests", "select") if key in spec)
         raise BenchError(f"no test matches {chosen}")
@@ -84,6 +86,14 @@ def parse_settings(variables: dict[str, Any]) -> Settings:
         values.flag(spec.get("hints", True), "benchmark_hints"),
         parse_turns(spec),
     )
+
+
+def _job_part(catalogue: Catalogue, file: Path, entry: dict[str, Any], spec: dict[str, Any]) -> Part:
+    try:
+        _part(catalogue, entry, {})
+    except BenchError as error:
+        raise BenchError(f"{file}: {str(error).replace('benchmark_', '')}") from None
+    return _part(catalogue, entry, spec)
 
 
 def _part(catalogue: Catalogue, entry: dict[str, Any], spec: dict[str, Any]) -> Part:
@@ -106,8 +116,8 @@ def _part(catalogue: Catalogue, entry: dict[str, Any], spec: dict[str, Any]) -> 
             options["ndrpdr"].pop(key, None)
     return Part(
         tests,
-        [values.choice(item, "method", MODULES) for item in each("methods")] or ["mrr", "ndrpdr"],
-        [values.frame_size(item, "benchmark_frames") for item in each("frames")],
+        [values.choice(item, "method", MODULES) for item in each("methods")],
+        [_frame(item) for item in each("frames")] or ["smallest"],
         [
             values.integer(str(item).lower().removesuffix("c"), "benchmark_cores", low=1, high=256)
             for item in each("cores")
@@ -123,6 +133,11 @@ def _part(catalogue: Catalogue, entry: dict[str, Any], spec: dict[str, Any]) -> 
         values.flag(entry.get("verdict", False), "verdict"),
         bool(entry) and "tests" not in spec,
     )
+
+
+def _frame(value: object) -> str:
+    """The smallest frame is 64 bytes for IPv4 and 78 for IPv6."""
+    return "smallest" if str(value).lower() == "smallest" else values.frame_size(value, "benchmark_frames")
 
 
 def _options(source: dict[str, Any]) -> dict[str, dict[str, Any]]:

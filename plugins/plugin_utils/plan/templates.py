@@ -2,74 +2,111 @@
 
 from __future__ import annotations
 
-import ipaddress
 import re
-from pathlib import Path
+from collections.abc import Collection, Iterator
 from typing import Any
 
-import jinja2
-import yaml
-
-from ...module_utils.duts.ranges import seq
+from ...module_utils.duts.control import COUNTED, DUTS
 from ...module_utils.errors import BenchError
-from ...module_utils.host.af_packet import af_packet_device
-from ...module_utils.host.cores import list_text
-from ...module_utils.values import integer, listed, mapping
-from .addresses import UNUSED
-from .catalogue import ROOT, Test
+from ...module_utils.values import flag, integer, listed, mapping
+from .addresses import SPARE, UNUSED, dut_sides, plain_traffic
+from .blocks import Use
+from .catalogue import Test
+from .files import ROOT, merged, parse
+from .inventory import Port
+from .jinja import TemplateError, render
+from .paths import Path
 
-_ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-_ENVIRONMENT.globals.update(seq=seq, af_packet_device=af_packet_device, list_text=list_text)
-_ENVIRONMENT.globals["offset"] = lambda address, steps: ipaddress.ip_address(address) + steps
-
-
-def render(path: Path, context: dict[str, Any]) -> str:
-    try:
-        return _ENVIRONMENT.from_string(path.read_text("utf-8-sig")).render(context)
-    except jinja2.TemplateError as error:
-        raise BenchError(f"{path}: {error}") from None
+_FOR_ANY_DUT = ("prove", "plugins", "stanzas", "memory_mb", "sides", "restart", "devices")
+_FUNCTIONAL_KEYS = ("forward", "back", "tunnel", "esp", "probes", "forwards", "copies")
+_PROOF_KEYS = ("what", "show", "match", "at_least")
 
 
 def render_role_template(role: str, name: str, context: dict[str, Any]) -> str:
     return render(ROOT / "roles" / role / "templates" / name, context)
 
 
-def render_blocks(test: Test, dut: str, sides: list[dict[str, Any]], first: bool) -> dict[str, Any]:
-    """Join what a test's blocks ask of one DUT: `config` by section, `proofs`, `plugins`, `stanzas` and `memory_mb`."""
+def _parts(use: Use, name: str, context: dict[str, Any], keys: Collection[str] | None) -> dict[str, Any]:
+    path = use.block.template(name)
+    shared = {**SPARE, "unused": UNUSED[use.values["traffic"].ip]}
+    try:
+        return mapping(
+            parse(render(path, {**shared, **context, **use.values}), f"what {path} renders"), str(path), keys
+        )
+    except BenchError as error:
+        raise TemplateError(error) from None
+
+
+def _outer_sides(test: Test, path: Path, macs: dict[Port, str]) -> list[dict[str, Any]]:
+    return [dut_sides(test, path, index, macs)[side] for side, index in enumerate((0, len(path.hops) - 1))]
+
+
+def _neutral_parts(
+    test: Test, name: str, path: Path, macs: dict[Port, str], keys: Collection[str]
+) -> Iterator[dict[str, Any]]:
+    """Render a template that sees all DUTs as one box, whose `sides` face the TG."""
+    for use in test.blocks:
+        if name in use.block.templates:
+            sides = _outer_sides(test, path, macs)
+            yield _parts(use, name, {"sides": sides, "dut_count": len(path.hops), "routed": test.routed}, keys)
+
+
+def traffic_for(test: Test, path: Path, frame: str, macs: dict[Port, str], external: bool) -> dict[str, Any]:
+    """Return the `traffic` option of the measuring modules."""
+    traffic = plain_traffic(test, path, frame, macs, external)
+    for parts in _neutral_parts(test, "traffic", path, macs, ("forward", "back")):
+        for direction, key in zip(traffic.get("directions", ()), ("forward", "back"), strict=False):
+            direction.update(mapping(parts.get(key), f"the traffic of {test.name}: {key}"))
+    return traffic
+
+
+def functional_spec(test: Test, path: Path, macs: dict[Port, str]) -> dict[str, Any]:
+    """Join what a test's blocks say should become of frames."""
+    spec: dict[str, Any] = {"sides": _outer_sides(test, path, macs), "hops": len(path.hops) * test.routed, "probes": []}
+    for parts in _neutral_parts(test, "functional", path, macs, _FUNCTIONAL_KEYS):
+        spec = merged(spec, {**parts, "probes": spec["probes"] + listed(parts.get("probes"))})
+    return spec
+
+
+def render_blocks(
+    test: Test, dut: str, path: Path, index: int, macs: dict[Port, str], host: dict[str, Any]
+) -> dict[str, Any]:
+    """Join what a test's blocks ask of one DUT: `config` by section, `proofs`, and what its start needs."""
     joined: dict[str, Any] = {"config": {}, "proofs": [], "plugins": [], "stanzas": {}, "memory_mb": 0}
-    shared = {
-        "sides": sides,
-        "traffic": test.traffic,
-        "unused": UNUSED[test.traffic.ip],
-        "first_dut": first,
-        "routed": test.routed,
-    }
-    for block, parameters in test.blocks:
-        path = block.folder / f"{dut}.j2"
-        try:
-            parts = mapping(yaml.load(render(path, {**shared, **parameters}), yaml.CSafeLoader), str(path))
-        except yaml.YAMLError as error:
-            raise BenchError(f"{path} does not render to valid YAML: {error}") from None
-        joined["proofs"] += [_proof(proof, f"{path}: prove") for proof in listed(parts.pop("prove", None))]
-        joined["plugins"] += listed(parts.pop("plugins", None))
-        joined["stanzas"] |= mapping(parts.pop("stanzas", None), f"{path}: stanzas")
-        joined["memory_mb"] += integer(parts.pop("memory_mb", 0), f"{path}: memory_mb")
+    joined |= {"devices": [], "restart": False}
+    sides, sections = dut_sides(test, path, index, macs), getattr(DUTS[dut], "sections", ())
+    keys = [*_FOR_ANY_DUT, *(when + name for name in sections for when in ("", "change.", "reset."))]
+    shared = {**host, "routed": test.routed, "dut_count": len(path.hops)}
+    shared |= {"first_dut": index == 0, "last_dut": index == len(path.hops) - 1}
+    for use in test.blocks:
+        near, far = sides if index == 0 else sides[::-1]
+        file = use.block.template(dut)
+        parts = _parts(use, dut, {**shared, "sides": sides, "near": near, "far": far}, keys if sections else None)
+        joined["proofs"] += [_proof(proof, f"{file}: prove") for proof in listed(parts.pop("prove", None))]
+        for key in ("plugins", "devices"):
+            joined[key] += listed(parts.pop(key, None))
+        joined["stanzas"] |= mapping(parts.pop("stanzas", None), f"{file}: stanzas")
+        joined["memory_mb"] += integer(parts.pop("memory_mb", 0), f"{file}: memory_mb")
+        joined["restart"] |= flag(parts.pop("restart", False), f"{file}: restart")
+        changed = mapping(parts.pop("sides", None), f"{file}: sides", ("side0", "side1"))
+        sides = [merged(side, mapping(changed.get(f"side{i}"), f"{file}: sides", side)) for i, side in enumerate(sides)]
         for section, text in parts.items():
-            joined["config"][section] = joined["config"].get(section, "") + str(text).rstrip("\n") + "\n"
+            lines = "\n".join(map(str, text)) if isinstance(text, list) else str(text)
+            joined["config"][section] = joined["config"].get(section, "") + lines.rstrip("\n") + "\n"
     return joined
 
 
 def _proof(value: object, what: str) -> dict[str, Any]:
-    keys = ("what", "show", "match", "at_least")
-    proof = mapping(value, what, keys)
-    if len(proof) < len(keys):
-        raise BenchError(f"{what} needs all of {', '.join(keys)}")
+    proof = mapping(value, what, (*_PROOF_KEYS, "learnt", "wait"))
+    if missing := [key for key in _PROOF_KEYS if key not in proof]:
+        raise BenchError(f"{what} needs the key '{missing[0]}'")
     try:
-        re.compile(proof["match"])
+        groups = re.compile(str(proof["match"])).groups
     except re.error as error:
         raise BenchError(f"{what}: match: {error}") from None
-    return (
-        proof
-        if proof["at_least"] == "forwarded"
-        else {**proof, "at_least": integer(proof["at_least"], f"{what}: at_least")}
-    )
+    if groups > 1:
+        raise BenchError(f"{what}: match may capture one number at most; write other groups as (?:...)")
+    proof |= {key: flag(proof[key], f"{what}: {key}") for key in ("learnt", "wait") if key in proof}
+    if proof["at_least"] not in COUNTED:
+        proof["at_least"] = integer(proof["at_least"], f"{what}: at_least")
+    return {**proof, "match": str(proof["match"])}

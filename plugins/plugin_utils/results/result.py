@@ -76,7 +76,7 @@ def with_measurement(
     result: Result, measured: dict[str, Any], traffic: dict[str, Any], frame_bytes: float | None
 ) -> Result:
     """Add what a measuring module returned."""
-    kept = ("trials", "other_trials", "generator", "min_load_pps", "max_load_pps", "goals", "estimates")
+    kept = ("trials", "other_trials", "generator", "min_load_pps", "max_load_pps", "goals", "estimates", "checks")
     identity = {
         **result["identity"],
         "parameters": {**result["identity"]["parameters"], **measured.get("parameters", {})},
@@ -89,6 +89,8 @@ def with_measurement(
     }
     if measured.get("failed"):
         return failed(result, measured["msg"])
+    if measured["method"] == "functional":
+        return {**result, "message": f"{len(measured.get('checks', ()))} checks passed"}
     rates = _rates(measured)
     metrics = list(rates)
     for rate in rates if frame_bytes else ():
@@ -152,6 +154,8 @@ def with_runtime(
 
 def with_verdict(result: Result) -> Result:
     """Say in words whether this part of a new lab is fit for use."""
+    if not result["metrics"]:
+        return result
     rate = next(metric for metric in result["metrics"] if metric["unit"] == THROUGHPUT_UNIT)
     share = f"{rate_text(rate['value'] or 0)}, {100 * (rate['value'] or 0) / result['max_load_pps']:.1f}% of line rate"
     if result["identity"]["dut"] != "loop":

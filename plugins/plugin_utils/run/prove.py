@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...module_utils.duts.control import COUNTED
 from ...module_utils.measure.prepare import MARKER_FRAMES
 from ..plan.paths import Path
 
 
-def judged_proofs(spec: dict[str, Any], inspected: dict[str, Any], forwarded: int) -> list[dict[str, Any]]:
+def judged_proofs(spec: dict[str, Any], inspected: dict[str, Any], measured: dict[str, Any]) -> list[dict[str, Any]]:
     return [
         {
             "what": proof["what"],
             "value": value,
-            "at_least": forwarded if proof["at_least"] == "forwarded" else proof["at_least"],
+            "at_least": measured[proof["at_least"]] if proof["at_least"] in COUNTED else proof["at_least"],
         }
         for proof, value in zip(spec["proofs"], inspected["proof_values"], strict=True)
     ]
 
 
-def unproved(host: str, proofs: list[dict[str, Any]], inspected: dict[str, Any], forwarded: int) -> list[str]:
+def unproved(
+    host: str, proofs: list[dict[str, Any]], inspected: dict[str, Any], forwarded: int, busy: int | None = None
+) -> list[str]:
+    """`busy` is how many workers must have had frames, if not all."""
     faults = [
         f"{host}: {p['what']}: {p['value']:,}, and at least {p['at_least']:,} were expected"
         for p in proofs
@@ -29,9 +33,9 @@ def unproved(host: str, proofs: list[dict[str, Any]], inspected: dict[str, Any],
     if (sent := sum(side["tx"] for side in inspected["ports"])) < 0.99 * forwarded:
         faults.append(f"{host} sent {sent:,} frames and the TG received {forwarded:,}, so they took another way")
     workers = inspected.get("workers") or []
-    for index, frames in enumerate(workers):
-        if frames <= 0.01 * max(workers):
-            faults.append(f"{host}: worker {index + 1} of {len(workers)} was idle; the flows may hash to one queue")
+    idle = [index + 1 for index, frames in enumerate(workers) if frames <= 0.01 * max(workers)]
+    if idle and len(workers) - len(idle) < (busy or len(workers)):
+        faults += [f"{host}: worker {n} of {len(workers)} was idle; the flows may hash to one queue" for n in idle]
     return faults
 
 

@@ -16,6 +16,7 @@ from ..results.hints import with_hints
 from ..results.result import failed, now, with_measurement, with_runtime, with_verdict
 from ..results.store import write_result
 from .bisecting import choose_build
+from .checking import check_frames
 from .prove import judged_proofs, unproved, whereabouts
 from .state import CaseState
 from .step import Step
@@ -65,17 +66,27 @@ def measure(step: Step, state: CaseState, fitted: Fitted) -> None:
     arguments = (
         with_hints(fitted.arguments, step.run.folder, state.fitted_identity) if state.hints else fitted.arguments
     )
-    state.worker = step.action.start_measuring(MODULES[state.case.method][0], arguments)["worker"]
-    state.measured = step.action.follow(str(state.worker), _label(step, state))
+
+    def run(arguments: dict[str, Any]) -> dict[str, Any]:
+        if state.worker:
+            step.action.dismiss(state.worker)
+        state.worker = step.action.start_measuring(MODULES[state.case.method][0], arguments)["worker"]
+        return step.action.follow(str(state.worker), _label(step, state))
+
+    state.measured = check_frames(fitted, run) if fitted.functional else run(arguments)
     if state.measured.get("failed"):
         raise BenchError(_with_port_names(state.measured["msg"], state, fitted))
 
 
 @_test_step
-def inspect(step: Step, state: CaseState, _: Fitted) -> None:
+def inspect(step: Step, state: CaseState, fitted: Fitted) -> None:
     host = step.args["dut"]
     if state.measured and host in state.duts:
-        args = {"run_dir": _run_dir(state, host), "state": "inspected", "runtime": not state.problem}
+        args = {
+            "run_dir": _run_dir(state, host),
+            "state": "inspected",
+            "runtime": not (state.problem or fitted.functional),
+        }
         state.duts[host] |= step.action.module("dut", args)["inspected"]
 
 
@@ -107,12 +118,10 @@ def _result(state: CaseState) -> dict[str, Any]:
     for host, spec in fitted.duts.items() if fitted else ():
         seen = state.duts.get(host, {})
         proofs = (
-            judged_proofs(spec, seen, measured["forwarded"])
-            if measured and "proof_values" in seen and not state.problem
-            else []
+            judged_proofs(spec, seen, measured) if measured and "proof_values" in seen and not state.problem else []
         )
         if measured and not state.problem:
-            faults += unproved(host, proofs, seen, measured["forwarded"])
+            faults += unproved(host, proofs, seen, measured["forwarded"], spec["busy_workers"])
         result = with_runtime(result, host, spec, seen, proofs)
     if faults:
         return failed(result, ". ".join(faults))

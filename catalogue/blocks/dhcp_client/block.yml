@@ -1,0 +1,5 @@
+---
+description: A DHCP client on the first port.
+left_out:
+  it needs one DUT: dut_count != 1
+  it forwards no traffic: not functional

@@ -1,0 +1,4 @@
+---
+description: A DHCP or DHCPv6 relay for clients on the first port, whose server is the TG's second port.
+left_out:
+  it needs one DUT: dut_count != 1

@@ -1,0 +1,4 @@
+---
+description: IPFIX records of the flows that leave the second port, sent to a collector at the TG's first port.
+left_out:
+  it needs one DUT: dut_count != 1

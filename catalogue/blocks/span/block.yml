@@ -1,0 +1,5 @@
+---
+description: The DUT mirrors what its first port receives to its second.
+left_out:
+  it needs one DUT: dut_count != 1
+  its copies would count as forwarded frames: not functional

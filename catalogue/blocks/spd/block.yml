@@ -1,0 +1,5 @@
+---
+description: An outbound IPsec policy database on each port of the first DUT. Its last entry matches, and bypasses IPsec.
+parameters:
+  entries: 1
+  cache: false

@@ -1,0 +1,2 @@
+---
+description: Strict reverse path forwarding on the first DUT.

@@ -1,0 +1,9 @@
+---
+description: VXLAN between two DUTs. With `vlans`, each VLAN from the TG has a bridge domain and a tunnel of its own.
+parameters:
+  vlans: 0
+derived:
+  tunnels: vlans or 1
+overhead_bytes: 54 if vlans else 50
+left_out:
+  it needs two DUTs: dut_count != 2 and (vlans or not functional)

@@ -1,0 +1,9 @@
+---
+description: WireGuard between two DUTs, with an interface, a peer and a pair of keys for each destination.
+derived:
+  tunnels: traffic.destinations
+overhead_bytes: 60 + (18 - frame) % 16
+flows: tunnels
+setup_s: 1 + tunnels / 200
+left_out:
+  it needs two DUTs: dut_count != 2

@@ -1,0 +1,94 @@
+"""Blocks: what is true of one on every DUT, and its use in a test."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.errors import BenchError, unknown
+from ...module_utils.values import choice, flag, integer, mapping
+from .files import parse
+from .jinja import evaluate
+from .kinds import KINDS
+
+NEUTRAL_TEMPLATES = ("traffic", "functional")
+FIGURES = ("overhead_bytes", "setup_s", "flows", "io_cores", "spare_cores", "encrypts")
+"""Keys of `block.yml` whose value is a number, or an expression that gives one."""
+
+
+@dataclass(frozen=True)
+class Block:
+    name: str
+    file: Path
+    description: str
+    routed: bool  # Frames are addressed to the DUT, not to the TG's other port.
+    templates: frozenset[str]  # Without their suffix, and `external` if no configuration is needed.
+    parameters: dict[str, Any] = field(repr=False)
+    derived: dict[str, Any] = field(repr=False)
+    left_out: dict[str, Any] = field(repr=False)  # Conditions, by reason.
+    figures: dict[str, Any] = field(repr=False)
+
+    def template(self, name: str) -> Path:
+        return self.file.with_name(f"{name}.j2")
+
+
+@dataclass(frozen=True)
+class Use:
+    """A block in one test. `values` holds its parameters, what is derived from them, and `traffic`."""
+
+    block: Block
+    values: dict[str, Any]
+
+    def figure(self, key: str, **context: Any) -> float:
+        what = f"{self.block.file}: {key}"
+        value = evaluate(self.block.figures.get(key, 0), {**self.values, **context}, what)
+        if not isinstance(value, int | float) or value < 0:
+            raise BenchError(f"{what} must give a number of at least 0, not '{value}'")
+        return value
+
+    def obstacle(self, **context: Any) -> str | None:
+        for reason, condition in self.block.left_out.items():
+            if evaluate(condition, {**self.values, **context}, f"{self.block.file}: left_out.{reason}"):
+                return reason
+        return None
+
+
+def read_block(path: Path) -> Block:
+    keys = ("description", "parameters", "derived", "routed", "external", "left_out", *FIGURES)
+    spec = mapping(parse(path.read_bytes(), str(path)), str(path), keys)
+    templates = {template.stem for template in path.parent.glob("*.j2")}
+    for stray in templates - {*KINDS, *NEUTRAL_TEMPLATES}:
+        raise BenchError(f"{path.parent / stray}.j2: {unknown('DUT', stray, [*KINDS, *NEUTRAL_TEMPLATES])}")
+    if flag(spec.get("external", False), f"{path}: external"):
+        templates.add("external")
+    return Block(
+        path.parent.name,
+        path,
+        str(spec.get("description", "")),
+        flag(spec.get("routed", False), f"{path}: routed"),
+        frozenset(templates),
+        figures={key: spec[key] for key in FIGURES if key in spec},
+        **{key: mapping(spec.get(key), f"{path}: {key}") for key in ("parameters", "derived", "left_out")},
+    )
+
+
+def use_block(block: Block, given: dict[str, Any], traffic: object, what: str) -> Use:
+    values = {"traffic": traffic}
+    given = mapping(given, what, block.parameters)
+    for key, default in block.parameters.items():
+        values[key] = _parameter(given.get(key), default, f"{what}.{key}")
+    for key, expression in block.derived.items():
+        values[key] = evaluate(expression, values, f"{block.file}: derived.{key}")
+    return Use(block, values)
+
+
+def _parameter(value: object, default: object, what: str) -> Any:
+    """A parameter has the type of its default. A list of words there gives the choices, the default first."""
+    if isinstance(default, list):
+        return default[0] if value is None else choice(value, what, default)
+    if value is None:
+        return default
+    if isinstance(default, bool):
+        return flag(value, what)
+    return integer(value, what, "count") if isinstance(default, int) else value

@@ -1,0 +1,73 @@
+"""Why a test cannot run on a testbed."""
+
+from __future__ import annotations
+
+from ...module_utils.errors import BenchError
+from ...module_utils.generators.registry import GENERATORS
+from ...module_utils.generators.traffic import frame_sizes, parse_traffic
+from .catalogue import SHIPPED, Test
+from .jinja import TemplateError
+from .kinds import KINDS
+from .paths import Path
+from .templates import functional_spec, render_blocks, traffic_for
+
+_ANY_HOST = {
+    "workers": 1,
+    "io_workers": 1,
+    "rx_queues": 1,
+    "mtu": 1500,
+    "run_dir": "/run",
+    "spare_core": True,
+    "qat": [],
+}
+
+
+def is_for(test: Test, dut: str) -> bool:
+    return dut in test.duts if test.duts else KINDS[dut].general
+
+
+def obstacle(test: Test, dut: str, driver: str, path: Path, frame: str, generator: str, functional: bool) -> str | None:
+    if test.successor:
+        return f"{test.note or 'its feature is gone'}, and its successor is {test.successor}"
+    if not is_for(test, dut):
+        return f"it is for the DUT {' or '.join(test.duts)}" if test.duts else f"the DUT {dut} runs only its own test"
+    for use in test.blocks:
+        if dut not in use.block.templates:
+            return f"the DUT {dut} lacks the block '{use.block.name}'"
+    facts = {"dut": dut, "driver": driver, "nic": path.nic, "dut_count": len(path.hops), "functional": functional}
+    facts |= {"frame": max(frame_sizes(frame)), "has_qat": all(hop.node.qat for hop in path.hops)}
+    reasons = (use.obstacle(**facts) for use in test.blocks)
+    return (
+        next(filter(None, reasons), None)
+        or _generator_obstacle(test, dut, path, generator, functional)
+        or _traffic_obstacle(test, dut, path, frame)
+    )
+
+
+def _generator_obstacle(test: Test, dut: str, path: Path, generator: str, functional: bool) -> str | None:
+    outside = dut == "external" and test.routed
+    if test.traffic.profile and generator != "trex":
+        return "a traffic profile needs the trex generator"
+    if outside and generator == "trex" and not all(port.gateway_mac for port in path.tg_ports):
+        return "TRex does not resolve a gateway; set gateway_mac on the TG's ports"
+    if functional and not GENERATORS[generator].captures:
+        return f"the {generator} generator cannot send and capture single frames"
+    if functional and (outside or test.traffic.profile or not path.hops):
+        return "the method functional cannot know what its frames should become"
+    return None
+
+
+def _traffic_obstacle(test: Test, dut: str, path: Path, frame: str) -> str | None:
+    macs = dict.fromkeys(path.ports, "02:00:00:00:00:00")
+    try:
+        parse_traffic(traffic_for(test, path, frame, macs, dut == "external"))
+    except TemplateError:
+        raise
+    except BenchError as error:
+        return str(error)
+    # A user's own templates are tried now, so that a mistake in one is found before any host is contacted.
+    if KINDS[dut].role and not all(use.block.file.is_relative_to(SHIPPED) for use in test.blocks):
+        functional_spec(test, path, macs)
+        for index in range(len(path.hops)):
+            render_blocks(test, dut, path, index, macs, _ANY_HOST)
+    return None
