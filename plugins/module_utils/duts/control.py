@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class Control:
 
     def apply(self, spec: dict[str, Any], restart: bool) -> dict[str, Any]:
         dut, old = self._dut(spec), self._state.get("spec", {})
-        build = self._state.get("build")
+        build, configure_s = self._state.get("build"), self._state.get("configure_s")
         same_start = (
             not restart
             and build
@@ -48,13 +49,21 @@ class Control:
             try:
                 if restart:
                     dut.start()
+                started = time.monotonic()
                 dut.configure()
+                configure_s = round(time.monotonic() - started, 2)
                 _await_proofs(dut)
                 build = dut.version()
             except BenchError as error:
                 raise self._explained(dut, error) from None
         counted = [proof for proof in spec["proofs"] if proof["at_least"] in COUNTED]
-        self._save(spec=spec, build=build, ports=dut.port_counters(), counted=dut.proof_values(counted))
+        self._save(
+            spec=spec,
+            build=build,
+            configure_s=configure_s,
+            ports=dut.port_counters(),
+            counted=dut.proof_values(counted),
+        )
         return {"changed": not same_config, "build": build}
 
     def inspect(self, under_load: bool) -> dict[str, Any]:
@@ -73,7 +82,12 @@ class Control:
             values = [
                 v - next(before) if p["at_least"] in COUNTED else v for p, v in zip(proofs, dut.proof_values(proofs))
             ]
-            return {"ports": ports, "proof_values": values, **(dut.runtime() if under_load else {})}
+            return {
+                "ports": ports,
+                "proof_values": values,
+                "configure_s": self._state["configure_s"],
+                **(dut.runtime() if under_load else {}),
+            }
         except BenchError as error:
             raise self._explained(dut, error) from None
 
