@@ -23,7 +23,8 @@ _ACKNOWLEDGEMENT = re.compile(
 )
 _CREATE = {
     "af_packet": (
-        "create host-interface v2 name {name} num-rx-queues {rxq} num-tx-queues {txq} hw-addr {mac} cksum-gso-disable\n"
+        "create host-interface v2 name {name} num-rx-queues {rxq} num-tx-queues {txq} hw-addr {mac}"
+        " rx-size {slot} tx-size {slot} cksum-gso-disable\n"
         "set interface name host-{name} {side}"
     ),
     "af_xdp": "create interface af_xdp host-if {name} name {side} num-rx-queues all",
@@ -95,6 +96,8 @@ class VppDut(Dut):
     def _interface_commands(self, names: list[str | None]) -> list[str]:
         startup, commands = self.startup, []
         sizes = {"rxq": startup["rx_queues"], "txq": len(startup["workers"]) + 1, "ring": startup["descriptors"]}
+        # VPP's own slots hold 64 kB each, and the kernel takes over a second to clear so much.
+        sizes["slot"] = 1 << (startup["mtu"] + 128).bit_length()
         for side, name, port in zip(SIDES, names, startup["ports"]):
             if startup["driver"] in _CREATE:
                 seg = "" if startup["jumbo"] else " no-multi-seg"
