@@ -57,12 +57,12 @@ class Probes:
     def __init__(self, traffic: dict[str, Any], spec: dict[str, Any]) -> None:
         self._traffic, self._spec = parse_traffic(traffic), spec
         self._esp = Esp(spec["esp"]) if "esp" in spec else None
-        self._ways = [mapping(spec.get(way), f"functional.j2: {way}", _WAY_KEYS) for way in WAYS]
+        self._ways = [mapping(spec.get(way), f"{way}", _WAY_KEYS) for way in WAYS]
         if "tunnel" in spec:
             self._ways[0]["inside"] = spec["tunnel"]
             self._ways[1]["sent_inside"] = [
                 {name: {{"src": "dst", "dst": "src"}.get(key, key): value for key, value in fields.items()}}
-                for name, fields in read_layers(spec["tunnel"], "functional.j2: tunnel")
+                for name, fields in read_layers(spec["tunnel"], "tunnel")
             ]
 
     def make(self) -> list[Probe]:
@@ -112,7 +112,7 @@ class Probes:
     def _sent(self, port: int, flow: int, size: int, change: object) -> tuple[Packet, list[Layer], bytes]:
         """Return a frame as the generator would send it, its layers within any tags or tunnel, and its payload."""
         if port >= len(self._traffic.directions):
-            raise BenchError("functional.j2: a probe goes back, and this test's traffic is one-way")
+            raise BenchError("a probe goes back, and this test's traffic is one-way")
         direction, way = self._traffic.directions[port], self._ways[port]
         whole = _layers_of(direction, flow, size)
         inner = _changed(_layers_of(replace(direction, vlans=(), geneve=None), flow, size), mapping(change, "change"))
@@ -125,7 +125,7 @@ class Probes:
 
     def _wrapped(self, outer: object, inner: list[Layer]) -> list[Layer]:
         """A router tunnels the packet, and a switch the whole frame."""
-        return [*read_layers(outer, "functional.j2: inside"), *inner[bool(self._spec["hops"]) :]]
+        return [*read_layers(outer, "inside"), *inner[bool(self._spec["hops"]) :]]
 
     def _facing(self, port: int, *, arriving: bool) -> Layer:
         macs = [self._spec["sides"][port][key] for key in ("peer_mac", "mac")]
@@ -157,6 +157,6 @@ def _changed(layers: list[Layer], changes: dict[str, Any]) -> list[Layer]:
         name, _, field_name = named.partition(".")
         fields = dict(result).get(name, {})
         if field_name not in fields:
-            raise BenchError(f"functional.j2: this test's frames have no field {key}")
+            raise BenchError(f"this test's frames have no field {key}")
         fields[field_name] = value
     return result

@@ -50,12 +50,13 @@ _ENVIRONMENT.globals.update(
 
 
 @contextmanager
-def _blaming(what: object) -> Iterator[None]:
+def blaming(what: object) -> Iterator[None]:
+    """Name the place of a mistake, unless its message does already."""
     try:
         yield
-    except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
+    except (BenchError, jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
         line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        raise TemplateError(f"{what}{line}: {error}") from None
+        raise TemplateError(f"{what}{line}: {error}" if what else error) from None
 
 
 @cache
@@ -69,7 +70,7 @@ def _expression(text: str) -> Callable[..., Any]:
 
 
 def render(path: Path, context: dict[str, Any]) -> str:
-    with _blaming(path):
+    with blaming(path):
         return _template(path.read_text("utf-8-sig")).render(context)
 
 
@@ -77,6 +78,6 @@ def evaluate(expression: Any, context: dict[str, Any], what: str) -> Any:
     """Text is an expression, and any other value stands for itself."""
     if not isinstance(expression, str):
         return expression
-    with _blaming(what):
+    with blaming(what):
         value = _expression(expression)(context)
         return str(value) if isinstance(value, jinja2.Undefined) else value  # Which raises, naming it.

@@ -6,7 +6,7 @@ from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.generators.traffic import frame_sizes, parse_traffic
 from .catalogue import SHIPPED, Test
-from .jinja import TemplateError
+from .jinja import TemplateError, blaming
 from .kinds import KINDS
 from .paths import Path
 from .templates import functional_spec, render_blocks, traffic_for
@@ -40,7 +40,7 @@ def obstacle(test: Test, dut: str, driver: str, path: Path, frame: str, generato
     return (
         next(filter(None, reasons), None)
         or _generator_obstacle(test, dut, path, generator, functional)
-        or _traffic_obstacle(test, dut, path, frame)
+        or _traffic_obstacle(test, dut, path, frame, functional)
     )
 
 
@@ -57,17 +57,23 @@ def _generator_obstacle(test: Test, dut: str, path: Path, generator: str, functi
     return None
 
 
-def _traffic_obstacle(test: Test, dut: str, path: Path, frame: str) -> str | None:
+def _traffic_obstacle(test: Test, dut: str, path: Path, frame: str, functional: bool) -> str | None:
     macs = dict.fromkeys(path.ports, "02:00:00:00:00:00")
     try:
-        parse_traffic(traffic_for(test, path, frame, macs, dut == "external"))
+        parse_traffic(traffic := traffic_for(test, path, frame, macs, dut == "external"))
     except TemplateError:
         raise
     except BenchError as error:
         return str(error)
     # A user's own templates are tried now, so that a mistake in one is found before any host is contacted.
-    if KINDS[dut].role and not all(use.block.file.is_relative_to(SHIPPED) for use in test.blocks):
-        functional_spec(test, path, macs)
+    own = [use.block for use in test.blocks if not use.block.file.is_relative_to(SHIPPED)]
+    if own and KINDS[dut].role:
+        if functional and (files := [block.template("functional") for block in own if "functional" in block.templates]):
+            from ..functional.probes import Probes  # It imports scapy, which is slow.
+
+            spec = functional_spec(test, path, macs)
+            with blaming(" or ".join(map(str, files))):
+                Probes(traffic, spec).make()
         for index in range(len(path.hops)):
             render_blocks(test, dut, path, index, macs, _ANY_HOST)
     return None

@@ -8,13 +8,14 @@ from typing import Any
 
 from ...module_utils.duts.control import COUNTED, DUTS
 from ...module_utils.errors import BenchError
+from ...module_utils.generators.traffic import parse_traffic
 from ...module_utils.values import flag, integer, listed, mapping
 from .addresses import SPARE, UNUSED, dut_sides, plain_traffic
 from .blocks import Use
 from .catalogue import Test
 from .files import ROOT, merged, parse
 from .inventory import Port
-from .jinja import TemplateError, render
+from .jinja import blaming, render
 from .paths import Path
 
 _FOR_ANY_DUT = ("prove", "plugins", "stanzas", "memory_mb", "sides", "restart", "devices")
@@ -29,12 +30,10 @@ def render_role_template(role: str, name: str, context: dict[str, Any]) -> str:
 def _parts(use: Use, name: str, context: dict[str, Any], keys: Collection[str] | None) -> dict[str, Any]:
     path = use.block.template(name)
     shared = {**SPARE, "unused": UNUSED[use.values["traffic"].ip]}
-    try:
+    with blaming(""):
         return mapping(
             parse(render(path, {**shared, **context, **use.values}), f"what {path} renders"), str(path), keys
         )
-    except BenchError as error:
-        raise TemplateError(error) from None
 
 
 def _outer_sides(test: Test, path: Path, macs: dict[Port, str]) -> list[dict[str, Any]]:
@@ -43,27 +42,30 @@ def _outer_sides(test: Test, path: Path, macs: dict[Port, str]) -> list[dict[str
 
 def _neutral_parts(
     test: Test, name: str, path: Path, macs: dict[Port, str], keys: Collection[str]
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[tuple[object, dict[str, Any]]]:
     """Render a template that sees all DUTs as one box, whose `sides` face the TG."""
     for use in test.blocks:
         if name in use.block.templates:
             sides = _outer_sides(test, path, macs)
-            yield _parts(use, name, {"sides": sides, "dut_count": len(path.hops), "routed": test.routed}, keys)
+            context = {"sides": sides, "dut_count": len(path.hops), "routed": test.routed}
+            yield use.block.template(name), _parts(use, name, context, keys)
 
 
 def traffic_for(test: Test, path: Path, frame: str, macs: dict[Port, str], external: bool) -> dict[str, Any]:
     """Return the `traffic` option of the measuring modules."""
     traffic = plain_traffic(test, path, frame, macs, external)
-    for parts in _neutral_parts(test, "traffic", path, macs, ("forward", "back")):
+    for file, parts in _neutral_parts(test, "traffic", path, macs, ("forward", "back")):
         for direction, key in zip(traffic.get("directions", ()), ("forward", "back"), strict=False):
-            direction.update(mapping(parts.get(key), f"the traffic of {test.name}: {key}"))
+            direction.update(mapping(parts.get(key), f"{file}: {key}"))
+        with blaming(file):
+            parse_traffic({**traffic, "frame": "1518"})  # A frame that is too small is not the block's mistake.
     return traffic
 
 
 def functional_spec(test: Test, path: Path, macs: dict[Port, str]) -> dict[str, Any]:
     """Join what a test's blocks say should become of frames."""
     spec: dict[str, Any] = {"sides": _outer_sides(test, path, macs), "hops": len(path.hops) * test.routed, "probes": []}
-    for parts in _neutral_parts(test, "functional", path, macs, _FUNCTIONAL_KEYS):
+    for _, parts in _neutral_parts(test, "functional", path, macs, _FUNCTIONAL_KEYS):
         spec = merged(spec, {**parts, "probes": spec["probes"] + listed(parts.get("probes"))})
     return spec
 
