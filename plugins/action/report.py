@@ -1,55 +1,61 @@
-"""Renders a report on the controller, from a stored run or from facts."""
+"""Renders a report on the controller, from stored runs or from facts, and passes it on."""
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 from typing import Any
 
 from ..module_utils.errors import BenchError
-from ..plugin_utils.report.render import render
-from ..plugin_utils.report.table import as_text, make_table
-from ..plugin_utils.results.result import THROUGHPUT_UNIT, Result
-from ..plugin_utils.results.store import open_run, read_run, result_path, run_folder_of, write_atomically, write_result
+from ..plugin_utils.report.options import OPTIONS, Options, parse_options
+from ..plugin_utils.report.publishing import Publication
+from ..plugin_utils.results.figures import headlines
+from ..plugin_utils.results.result import Result
+from ..plugin_utils.results.store import open_run, read_run, result_path, run_folder_of, write_result
 from ..plugin_utils.run.action import BenchAction, plain
 from ..plugin_utils.run.measuring import FACT
-
-OPTIONS = {
-    "run": {"type": "path"},
-    "dest": {"type": "path"},
-    "title": {"type": "str", "default": "Data plane benchmark"},
-}
 
 
 class ActionModule(BenchAction):
     def perform(self, args: dict[str, Any]) -> dict[str, Any]:
         args = self.options(OPTIONS)
-        results, skipped = read_run(Path(args["run"])) if args["run"] else (self._from_facts(), [])
-        folder = Path(args["dest"] or args["run"] or self._own_folder(results)).absolute()
-        if not results:
-            raise BenchError(" ".join([f"{args['run']} holds no result.", *skipped]))
-        files = {folder / name: text for name, text in render(results, skipped, args["title"]).items()}
-        stale = {path: text for path, text in files.items() if not path.exists() or path.read_bytes() != text.encode()}
-        if not self.check_mode:
-            for result in results if not args["run"] else ():
-                write_result(folder, result)
-            for path, text in stale.items():
-                write_atomically(path, text)
-        self.say("\n".join(["", as_text(make_table(results)), *skipped, "", f"Report: {folder / 'report.html'}"]))
-        rates = [
-            {**{k: v for k, v in r["identity"].items() if k != "parameters"}, "status": r["status"]}
-            | {f"{metric['name']}_pps": metric["value"] for metric in r["metrics"] if metric["unit"] == THROUGHPUT_UNIT}
-            for r in results
-        ]
-        failures = sum(result["status"] == "failed" for result in results)
+        options = parse_options(args)
+        if args["options_only"]:
+            if options.gate_percent is not None and not (options.baseline or self.variable("benchmark_builds")):
+                raise BenchError("report_gate needs report_baseline or benchmark_builds")
+            return {"baseline": options.baseline.as_list()}
+        gc.disable()  # Results are millions of objects with no cycle, and this worker ends with the task.
+        made = self._from_runs(options) if options.run else self._from_facts(options)
+        made.publish()
+        self.say(made.as_text())
         return {
-            "changed": bool(stale),
-            "folder": str(folder),
-            "tests": len(results),
-            "failures": failures,
-            "headlines": rates,
+            "changed": made.changed,
+            "folder": str(made.folder),
+            "tests": len(made.results),
+            "failures": sum(result["status"] == "failed" for result in made.results),
+            "headlines": list(map(_headline, made.results)),
+            "suspects": made.suspects,
+            "faults": [*([made.gate.text] if made.gate and made.gate.style == "failed" else []), *made.problems],
         }
 
-    def _from_facts(self) -> list[Result]:
+    @property
+    def _results_dir(self) -> Path:
+        return Path(self.variable("benchmark_results_dir") or "results").expanduser()
+
+    def _from_runs(self, options: Options) -> Publication:
+        folders = options.run.folders or [(self._results_dir / "latest").resolve()]
+        read = {folder: read_run(folder) for folder in folders}
+        runs, skipped = (
+            {folder: each[0] for folder, each in read.items()},
+            [m for each in read.values() for m in each[1]],
+        )
+        if not any(runs.values()):
+            raise BenchError(" ".join([f"{', '.join(map(str, runs))} holds no result.", *skipped]))
+        whole = len(runs) == 1 and not options.run.conditions  # A run's own report is never replaced by another view.
+        folder = options.dest or (max(runs) if whole else max(runs).with_name("selection"))
+        return Publication(options, runs, skipped, folder, self.check_mode)
+
+    def _from_facts(self, options: Options) -> Publication:
         hostvars = self.task_vars["hostvars"]
         results = [
             r
@@ -66,12 +72,16 @@ class ActionModule(BenchAction):
             while result_path(Path(), result["identity"]) in taken:
                 result["identity"]["repeat"] += 1
             taken.add(result_path(Path(), result["identity"]))
-        return results
-
-    def _own_folder(self, results: list[Result]) -> Path:
-        folder = run_folder_of(
-            Path(self.variables("benchmark_results_dir").get("benchmark_results_dir") or "results"), results
-        )
+        folder = options.dest or run_folder_of(self._results_dir, results)
         if not self.check_mode:
-            open_run(folder)
-        return folder
+            if not options.dest:
+                open_run(folder)
+            for result in results:
+                write_result(folder, result)
+        return Publication(options, {folder.resolve(): results}, [], folder.absolute(), self.check_mode)
+
+
+def _headline(result: Result) -> dict[str, Any]:
+    identity = {key: value for key, value in result["identity"].items() if key != "parameters"}
+    figures = {f"{metric['name']}_{metric['unit']}": metric["value"] for metric in headlines(result)}
+    return {**identity, "status": result["status"], **figures}

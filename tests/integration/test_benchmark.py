@@ -67,7 +67,8 @@ def test_the_page_opens_offline_and_says_that_it_is_a_rehearsal(limited):
         page.goto((limited.folder / "report.html").as_uri())
         assert page.locator("#summary tbody tr").count() == 2
         assert "Rehearsal" in page.locator(".banner").inner_text()
-        page.locator("summary", has_text="ndrpdr").first.click()
+        page.locator("#summary a").last.click()
+        page.locator("dialog .scatterlayer .point").first.wait_for()
         assert page.get_by_text("Proof, frames routed").locator("visible=true").count() == 1
     assert not trouble
 
@@ -140,6 +141,7 @@ def test_failed_tests_are_explained_and_reported_and_stop_no_others(tmp_path):
         ),
         (("-l", "2n-veth-tg"), "the limit leaves 2n-veth-dut1 out"),
         (("-l", "2n-veth", "-e", "benchmark_tests=ethip4-ip4bse"), "did you mean 'ethip4-ip4base'?"),
+        (("-l", "2n-veth", "-e", "report_gate=3%"), "report_gate needs report_baseline"),
     ],
 )
 def test_a_run_that_should_not_start_says_why_once_and_leaves_nothing(tmp_path, args, message):

@@ -16,7 +16,7 @@ def calibration_table(hosts: dict[str, dict[str, Any]]) -> list[list[str]]:
     """Return the header and the rows, or nothing if no host was calibrated."""
     rows = []
     for host, facts in hosts.items():
-        if found := facts["cpu"].get("calibration"):
+        if found := facts.get("cpu", {}).get("calibration"):
             when = found["measured"] + (", under another kernel or boot line" if found["stale"] else "")
             rows += [[host, row["what"], row["where"], value_text(row), row["tool"], when] for row in found["rows"]]
     return [HEADER, *rows] if rows else []

@@ -57,11 +57,11 @@ def compare(baseline: Sequence[Result], current: Sequence[Result], across_goals:
         found = [change for change in found if not (change.goals_differ and change.new and change.new.name in matched)]
         changes += found or ([] if earlier[key_of(test.identity, keys)] else [Change(test, None, None, None)])
     _judge(changes, across_goals)
-    return sorted(changes, key=lambda change: (VERDICTS.index(change.verdict), change.gain))
+    return sorted(changes, key=lambda change: (not change.headline, VERDICTS.index(change.verdict), change.gain))
 
 
 def _changes(baseline: Measured, test: Measured) -> Iterator[Change]:
-    if test.failures and not baseline.failures:
+    if (test.failures and not baseline.failures) or (test.failures == len(test.results) and baseline.figures):
         yield Change(test, baseline, None, None, BROKEN)
     for name, new in test.figures.items():
         if (old := baseline.figures.get(name)) and (new.headline or new.load):

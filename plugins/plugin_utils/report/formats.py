@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 from xml.etree import ElementTree
 
+from ..results.figures import labels_text
 from ..results.result import Result, status_of
+from .cells import csv_field, csv_text
 from .table import headline
+from .wording import short_name
 
 _IDENTITY = ("testbed", "dut", "nic", "driver", "test", "frame", "cores", "method")
 COLUMNS = (
@@ -26,33 +28,28 @@ COLUMNS = (
     "repeat",
     "rehearsal",
     "message",
+    "variant",
+    "started",
 )
 
 
 def as_csv(results: Sequence[Result]) -> str:
-    """Write a row for each metric. A failed test has none, and gets one row with no value."""
-    out = io.StringIO()
-    writer = csv.DictWriter(out, COLUMNS, extrasaction="ignore")
-    writer.writeheader()
-    for result in results:
-        shared = {**result["identity"], "rehearsal": str(result["rehearsal"]).lower(), "message": result["message"]}
-        rows = [
-            {
-                **metric,
-                "metric": metric["name"],
-                "labels": " ".join(f"{key}={value}" for key, value in metric["labels"].items()),
-            }
-            | {"status": "missing" if metric["value"] is None and not metric["limit"] else status_of(metric["limit"])}
-            for metric in result["metrics"]
-        ]
-        for row in rows or [{"status": result["status"]}]:
-            writer.writerow({key: _as_text(value) for key, value in {**shared, **row}.items()})
-    return out.getvalue()
+    """Write a row for each metric. A test that has none gets one row with no value."""
+    return csv_text(chain([COLUMNS], *map(_rows, results)))
 
 
-def _as_text(value: object) -> object:
-    """Keep a spreadsheet from reading text as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+def _rows(result: Result) -> Iterator[list[object]]:
+    identity = result["identity"]
+    head = [csv_field(identity[key]) for key in _IDENTITY]
+    rest = (identity["build"], identity["repeat"], str(result["rehearsal"]).lower(), result["message"])
+    tail = [*map(csv_field, rest), csv_field(identity.get("variant", "")), result["started"]]
+    for metric in result["metrics"]:
+        status = "missing" if metric["value"] is None and not metric["limit"] else status_of(metric["limit"])
+        labels = csv_field(labels_text(metric))
+        figure = (csv_field(metric["name"]), metric["value"], metric["stdev"], csv_field(metric["unit"]))
+        yield [*head, *figure, status, labels, *tail]
+    if not result["metrics"]:
+        yield [*head, "", "", "", "", result["status"], "", *tail]
 
 
 def duration_s(result: Result) -> float:
@@ -61,21 +58,7 @@ def duration_s(result: Result) -> float:
 
 def title(result: Result) -> str:
     identity = result["identity"]
-    frame = f"{identity['frame']}B" if identity["frame"].isdigit() else identity["frame"].upper()
-    name = "-".join(
-        filter(
-            None,
-            (
-                identity["nic"],
-                identity["driver"].removeprefix("none"),
-                frame,
-                identity["cores"],
-                identity["test"],
-                identity["method"],
-            ),
-        )
-    )
-    return name + (f" #{identity['repeat']}" if identity["repeat"] > 1 else "")
+    return short_name(identity) + (f" #{identity['repeat']}" if identity["repeat"] > 1 else "")
 
 
 def as_junit(results: Sequence[Result]) -> str:

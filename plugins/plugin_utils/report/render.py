@@ -3,88 +3,137 @@
 from __future__ import annotations
 
 import json
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
-import jinja2
-
-from ...module_utils.values import rate_text
-from ..plan.catalogue import ROOT
+from ..results.figures import STATUSES, Measured, gather
 from ..results.result import Result
 from .calibration import calibration_table
-from .formats import as_csv, as_junit, duration_s, title
-from .table import headline, make_table
+from .cells import Cell, Table, as_markdown, as_text, markdown
+from .cells import as_csv as table_csv
+from .changes import change_table, change_text, difference_table, place_of
+from .comparison import BROKEN, OTHER_GOALS, PROGRESSION, REGRESSION, Change
+from .formats import as_csv, as_junit
+from .graphs import Graph, make_graphs
+from .method import statement
+from .own_tables import OwnTable
+from .page import fill_template, make_page
+from .table import dut_table, headline, make_table, message_of
+from .wording import full_name, one_line
 
 
-def render(results: Sequence[Result], skipped: Sequence[str], heading: str) -> dict[str, str]:
+@dataclass
+class Findings:
+    """What is known of the results beyond themselves."""
+
+    changes: list[Change] = field(default_factory=list)
+    verdicts: list[Cell] = field(default_factory=list)  # Of the gate and of bisections.
+    trend: list[Cell] | None = None  # What the history says of these tests, if there is one.
+
+
+def render(
+    results: Sequence[Result],
+    skipped: Sequence[str],
+    heading: str,
+    findings: Findings | None = None,
+    tables: Sequence[tuple[OwnTable, Table]] = (),
+) -> dict[str, str]:
     """Return each file's text, by name."""
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(ROOT / "roles/report/templates"),
-        autoescape=jinja2.select_autoescape(["html.j2"]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    pages.filters.update(
-        title_of=title, headline=headline, rate=rate_text, duration_s=duration_s, markdown=_markdown, pretty=_pretty
-    )
+    tests, findings = gather(results), findings or Findings()
+    places = {place_of(test): index for index, test in enumerate(tests)}
     hosts = {host: facts for result in results for host, facts in result["environment"].items()}
+    calibration = calibration_table(hosts)
+    graphs = make_graphs(tests)
+    for section, key in (("Latency", "latency"), ("Soak", "estimates")):
+        graphs[section] = [
+            Graph(full_name(test.identity), "", {"test": index, "draw": key})
+            for index, test in enumerate(tests)
+            if any(result.get(key) and result["status"] != "failed" for result in test.results)
+        ]
+    counts = Counter(test.status for test in tests)
     context = {
         "heading": heading,
-        "results": results,
+        "started": min(result["started"] for result in results)[:16].replace("T", " "),
+        "results": len(results),
+        "tests": len(tests),
+        "counts": {status: counts[status] for status in STATUSES if counts[status]},
         "skipped": skipped,
-        "table": make_table(results),
-        "counts": Counter(result["status"] for result in results),
         "rehearsal": any(result["rehearsal"] for result in results),
-        "methods": list(dict.fromkeys(map(_method, filter(lambda result: result["trials"], results)))),
-        "hosts": hosts,
-        "calibration": calibration_table(hosts),
+        "findings": findings,
+        "changed": _changed(findings, places),
+        "failed": _by_message(tests, ("failed",)),
+        "irregular": _by_message(tests, ("irregular", "generator_limited")),
+        "remarks": _by_message(tests, ("passed",)),
+        "brief": make_table(tests),
+        "table": make_table(tests, in_full=True),
+        "duts": dut_table(tests),
+        "comparison": change_table(findings.changes, places) if findings.changes else None,
+        "differences": difference_table(findings.changes),
+        "own": [(table.title, filled) for table, filled in tables],
+        "graphs": {section: found for section, found in graphs.items() if found},
+        "methods": list(
+            dict.fromkeys(statement(test.results[0]) for test in tests if test.failures < len(test.results))
+        ),
+        "hosts": [
+            (host, _host_line(facts), facts.get("drift") or [], json.dumps(facts, indent=1))
+            for host, facts in hosts.items()
+        ],
+        "calibration": calibration and Table(calibration[0], [list(map(Cell, row)) for row in calibration[1:]]),
     }
-    files = {name: pages.get_template(f"{name}.j2").render(context) for name in ("report.html", "report.md")}
-    return {**files, "results.csv": as_csv(results), "junit.xml": as_junit(results)}
+    plots = (graph.plot for found in graphs.values() for graph in found)
+    files = {
+        "report.html": make_page("report", context, chain(_details(tests), plots)),
+        "report.md": fill_template("report.md", context),
+        "results.csv": as_csv(results),
+        "junit.xml": as_junit(results),
+    }
+    for table, filled in tables:
+        files[f"tables/{table.name}.md"] = f"# {markdown(table.title)}\n\n{as_markdown(filled)}\n"
+        files[f"tables/{table.name}.txt"] = f"{one_line(table.title)}\n\n{as_text(filled)}\n"
+        files[f"tables/{table.name}.csv"] = table_csv(filled)
+    return files
 
 
-def _method(result: Result) -> str:
-    """State how a result was measured, as the MLRsearch specification asks of a report."""
-    method, given = result["identity"]["method"], result["identity"]["parameters"]
-    if method == "ndrpdr":
-        how = "MLRsearch, conditional throughput. " + " ".join(map(_goal, given["goals"]))
-    elif method == "mrr":
-        how = (
-            f"MRR: the mean receive rate of {given['trial_count']} trials of {given['trial_duration']:g} s at"
-            " the maximum load."
-        )
-    else:
-        how = (
-            f"Soak (PLRsearch): the load with a long-run loss ratio of {given['loss_ratio']:g},"
-            f" from up to {given['duration']:g} s of trials."
-        )
-    waits = (
-        f"Late frames count for {given['late_wait_s']:g} s after a trial, and the DUT then rests {given['rest_s']:g} s."
-    )
-    limit = f" The lab limits the DUT to {rate_text(given['limit_pps'])}." if "limit_pps" in given else ""
-    return f"{how} {waits} Generator: {result['generator']['type']}.{limit}"
+def _by_message(tests: Sequence[Measured], statuses: tuple[str, ...]) -> dict[str, list[Cell]]:
+    """One lost host fails many tests, and is one piece of news."""
+    found = defaultdict(list)
+    for index, test in enumerate(tests):
+        if test.status in statuses and (message_of(test) or test.status != "passed"):
+            found[message_of(test)].append(Cell(full_name(test.identity), opens=index))
+    return found
 
 
-def _goal(goal: dict[str, Any]) -> str:
-    latency = (
-        f", p{goal['latency_percentile']:g} latency within {goal['latency_limit_us']:g} us"
-        if goal["latency_limit_us"]
-        else ""
-    )
-    return (
-        f"{goal['name'].upper()}: loss ratio {goal['loss_ratio']:g}{latency},"
-        f" exceed ratio {goal['exceed_ratio']:g}, final trials of"
-        f" {goal['final_trial_duration']:g} s, duration sum {goal['duration_sum']:g} s,"
-        f" relative width {goal['relative_width']:g}."
-    )
+def _changed(findings: Findings, places: dict[tuple[str, ...], int]) -> list[Cell]:
+    styles = {BROKEN: "failed", REGRESSION: "failed", PROGRESSION: "passed", OTHER_GOALS: "irregular"}
+    return [
+        Cell(change_text(change), None, styles[change.verdict], places.get(place_of(change.test)))
+        for change in findings.changes
+        if change.verdict in styles and change.headline
+    ] + (findings.trend or [])
 
 
-def _markdown(text: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&#])", r"\\\1", " ".join(str(text).split()))
+def _host_line(facts: dict[str, Any]) -> str:
+    kernel = facts.get("kernel") and f"kernel {facts['kernel']}"
+    return ", ".join(map(str, filter(None, (facts.get("cpu", {}).get("model"), facts.get("os"), kernel))))
 
 
-def _pretty(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=1)
+def _details(tests: Sequence[Measured]) -> Iterator[dict[str, Any]]:
+    for test in tests:
+        yield {
+            "name": full_name(test.identity),
+            "method": statement(test.results[0]),
+            "results": [
+                {**result, "environment": None, "headline": headline(result)}
+                | {
+                    "metrics": [
+                        metric
+                        for metric in result["metrics"]
+                        if "direction" not in metric["labels"] or not result.get("latency")
+                    ]
+                }
+                for result in test.results
+            ],
+        }

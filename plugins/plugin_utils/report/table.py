@@ -1,124 +1,145 @@
-"""Results as rows that a person reads: one for each test, with its methods side by side."""
+"""Results as rows that a person reads: one for each test, with its methods, or its DUTs, side by side."""
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.values import rate_text
-from ..results.result import THROUGHPUT_UNIT, Result
+from ..results.figures import TEST_KEYS, Figure, Measured, key_of
+from ..results.result import Result
+from .cells import Cell, Table, described
+from .method import statement
+from .wording import column_unit, figure_name, metric_name, quantity, with_spread
 
-_DESCRIBING = {
-    "testbed": "Testbed",
-    "dut": "DUT",
-    "nic": "NIC",
-    "driver": "Driver",
-    "test": "Test",
-    "frame": "Frame",
-    "cores": "Cores",
-}
 LATENCY = "Latency p50/p99"
+_ROW_KEYS = (*(key for key in TEST_KEYS if key != "method"), "variant")
+_TWIN_KEYS = (*TEST_KEYS, "variant", "build")
+_Row = tuple[dict[str, Any], dict[str, Cell]]
 
 
-@dataclass(frozen=True)
-class Table:
-    shared: dict[str, str]  # What all rows have in common.
-    header: list[str]
-    rows: list[list[str]]
-    first_figure: int
-    notes: list[str]
+def _spread(figure: Figure) -> float | None:
+    return None if figure.at_least else figure.trial_stdev if figure.stdev is None else figure.stdev
 
 
-def figure(metric: dict[str, Any]) -> str:
-    if metric["value"] is None:
+def figure_text(figure: Figure) -> str:
+    """Say a figure in the unit that suits its size."""
+    if figure.mean is None:
         return "none"
-    at_least = ">= " if metric["limit"] in ("generator", "max_load", "timeout") else ""
-    spread = (
-        f" ±{100 * metric['stdev'] / metric['value']:.1f}%"
-        if metric["stdev"] and metric["value"] and not at_least
-        else ""
-    )
-    return f"{at_least}{rate_text(metric['value'])}{spread}"
+    share = f" ±{100 * spread / abs(figure.mean):.1f}%" if (spread := _spread(figure)) and figure.mean else ""
+    return f"{'>= ' * figure.at_least}{quantity(figure.mean, figure.unit)}{share}"
 
 
-def figures(result: Result) -> dict[str, str]:
-    if result["status"] == "failed":
-        columns = {
-            "ndrpdr": [goal["name"] for goal in result["identity"]["parameters"].get("goals", ())] or ["ndr", "pdr"]
-        }
-        return {
-            name.upper(): "FAILED" for name in columns.get(result["identity"]["method"], [result["identity"]["method"]])
-        }
+def figure_cell(figure: Figure, opens: int | None = None, trials_too: bool = True) -> Cell:
+    """Say a figure in its column's unit."""
+    if figure.mean is None:
+        return Cell("missing" if figure.load else "none", None, "irregular", opens)
+    size, spread = column_unit(figure.unit)[1], _spread(figure) if trials_too or figure.values[1:] else None
+    text = "≥ " * figure.at_least + with_spread(figure.mean / size, None if spread is None else spread / size)
+    return Cell(text, figure.mean / size, "irregular" if figure.limits else "", opens)
+
+
+def _brief_cells(test: Measured) -> dict[str, Cell]:
     cells = {
-        metric["name"].upper(): figure(metric) for metric in result["metrics"] if metric["unit"] == THROUGHPUT_UNIT
+        figure_name(figure): Cell(figure_text(figure), figure.mean, "irregular" if figure.limits else "")
+        for figure in test.figures.values()
+        if figure.headline
     }
-    if rows := result.get("latency"):
-        percent = min((row["percent"] for row in rows), key=lambda percent: abs(percent - 50))
-        pairs = [(row["us"]["p50"], row["us"]["p99"]) for row in rows if row["percent"] == percent]
-        missing = any(None in pair for pair in pairs)
-        cells[LATENCY] = (
-            "missing"
-            if missing
-            else f"{max(p[0] for p in pairs):.0f}/{max(p[1] for p in pairs):.0f} us at {percent:g}%"
-        )
+    median, tail = test.figures.get("latency_p50"), test.figures.get("latency_p99")
+    if median and tail:
+        missing = median.mean is None or tail.mean is None
+        text = "missing" if missing else f"{median.mean:.0f}/{tail.mean:.0f} us at {median.load}"
+        cells[LATENCY] = Cell(text, median.mean)
     return cells
+
+
+def _full_cells(test: Measured, opens: int) -> dict[str, Cell]:
+    figures = sorted(test.figures.values(), key=lambda figure: bool(figure.load))
+    return {f"{figure_name(each)} [{column_unit(each.unit)[0]}]": figure_cell(each, opens) for each in figures}
 
 
 def headline(result: Result) -> str:
     if result["status"] == "failed":
         return f"FAILED: {result['message']}"
-    text = ", ".join(f"{name} {cell}" for name, cell in figures(result).items())
-    return f"{text} ({result['message']})" if result["message"] else text
+    text = ", ".join(f"{name} {cell.text}" for name, cell in _brief_cells(Measured([result])).items())
+    return f"{text} ({result['message']})" if text and result["message"] else text or result["message"] or "passed"
 
 
-def make_table(results: Sequence[Result]) -> Table:
-    grouped: dict[tuple[object, ...], dict[str, str]] = {}
+def message_of(test: Measured) -> str:
+    if test.status == "passed" and not test.figures:
+        return ""
+    partly = 0 < test.failures < len(test.results)
+    return f"{test.failures} of {len(test.results)} repeats failed: {test.message}" if partly else test.message
+
+
+def _outcome_cell(test: Measured, opens: int) -> Cell:
+    return Cell("FAILED", None, "failed", opens) if test.failures else Cell("passed", None, "passed", opens)
+
+
+def make_table(tests: Sequence[Measured], in_full: bool = False) -> Table:
+    """In full, there is a column for every figure, each in one unit, and messages are left to the page."""
+    own = [_full_cells(test, index) if in_full else _brief_cells(test) for index, test in enumerate(tests)]
+    usual: dict[str, list[str]] = {}  # The columns in which a method's failures go.
+    for test, cells in zip(tests, own, strict=True):
+        if names := [name for name in cells if not name.startswith("Latency") and "[Gbps]" not in name]:
+            usual.setdefault(test.identity["method"], names)
+    twins = Counter(key_of(test.identity, _TWIN_KEYS) for test in tests)
+    rows: dict[tuple[str, ...], list[_Row]] = defaultdict(list)
     notes: dict[str, int] = {}
-    for result in results:
-        key = (*(result["identity"][name] for name in _DESCRIBING), result["identity"]["repeat"])
-        mark = f" [{notes.setdefault(result['message'], len(notes) + 1)}]" if result["message"] else ""
-        limited = {metric["name"].upper() for metric in result["metrics"] if metric["limit"]}
-        for name, cell in figures(result).items():
-            grouped.setdefault(key, {})[name] = cell + (
-                mark if name in limited or (not limited and name != LATENCY) else ""
-            )
-    seen = [{str(key[index]) for key in grouped} for index in range(len(_DESCRIBING))]
-    varying = [index for index, name in enumerate(_DESCRIBING) if len(seen[index]) > 1 or name in ("test", "frame")]
-    titles = list(_DESCRIBING.values())
-    columns = sorted(
-        dict.fromkeys(name for cells in grouped.values() for name in cells), key=lambda name: name == LATENCY
-    )
-    return Table(
-        {title: value for index, title in enumerate(titles) if index not in varying for value in seen[index] if value},
-        [titles[index] for index in varying] + columns,
-        [
-            [str(key[index]) for index in varying] + [cells.get(name, "") for name in columns]
-            for key, cells in grouped.items()
-        ],
-        len(varying),
-        [f"[{number}] {message}" for message, number in notes.items()],
+    for index, (test, cells) in enumerate(zip(tests, own, strict=True)):
+        method = test.identity["method"]
+        shown = cells or dict.fromkeys(usual.get(method, [metric_name(method)]), _outcome_cell(test, index))
+        if in_full and test.failures:
+            shown = {name: cell._replace(style="failed") for name, cell in shown.items()}
+        # The same test under other goals has a row of its own, which must say so.
+        goals = statement(test.results[0]) if twins[key_of(test.identity, _TWIN_KEYS)] > 1 else ""
+        if note := f"{'' if in_full else message_of(test)} {goals}".strip():
+            mark = f" [{notes.setdefault(note, len(notes) + 1)}]"
+            marked = [name for name, cell in shown.items() if cell.style] or [name for name in shown if name != LATENCY]
+            shown |= {name: shown[name]._replace(text=shown[name].text + mark) for name in marked}
+        _place(rows[key_of(test.identity, _ROW_KEYS)], test, shown)
+    found = [row for candidates in rows.values() for row in candidates]
+    columns = sorted(dict.fromkeys(name for _, row in found for name in row), key=lambda name: "Latency" in name)
+    return described(
+        [identity for identity, _ in found],
+        columns,
+        [[row.get(name, Cell()) for name in columns] for _, row in found],
+        (f"[{number}] {note}" for note, number in notes.items()),
     )
 
 
-def as_text(table: Table) -> str:
-    rows = [[" ".join(cell.split()) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    lines = [
-        "  ".join(
-            cell.ljust(width) if index < table.first_figure else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    ]
-    caption = ", ".join(f"{title}: {value}" for title, value in table.shared.items())
-    return "\n".join(
-        [
-            f"{caption}. Rates are both directions summed.".removeprefix(". "),
-            "",
-            *lines,
-            *([""] if table.notes else []),
-            *table.notes,
-        ]
+def _place(rows: list[_Row], test: Measured, cells: dict[str, Cell]) -> None:
+    """Join the first row of the same build that has room."""
+    for identity, row in rows:
+        if row.keys().isdisjoint(cells) and len({identity["build"], test.build} - {""}) < 2:
+            row.update(cells)
+            identity.update({} if identity["build"] else test.identity)
+            return
+    rows.append((dict(test.identity), cells))
+
+
+def dut_table(tests: Sequence[Measured]) -> Table | None:
+    """Set DUTs side by side on the tests that several of them ran under the same goal."""
+    ways = defaultdict(set)
+    for test in filter(lambda test: test.figures, tests):
+        ways[test.identity["dut"]].add(_way(test))
+    rows: dict[tuple[object, ...], tuple[Measured, str, dict[str, Cell]]] = {}
+    for index, test in enumerate(tests):
+        dut, key = test.identity["dut"], key_of(test.identity, ("testbed", "nic", "test", "frame", "cores", "method"))
+        for figure in filter(lambda figure: figure.headline, test.figures.values()):
+            name = f"{figure_name(figure)} [{column_unit(figure.unit)[0]}]"
+            cells = rows.setdefault((key, name, repr(sorted(figure.goal.items()))), (test, name, {}))[2]
+            cells[f"{dut} {_way(test)}" if len(ways[dut]) > 1 else dut] = figure_cell(figure, index)
+    shared = [row for row in rows.values() if len(row[2]) > 1]
+    if len(ways) < 2 or not shared:
+        return None
+    duts = list(dict.fromkeys(dut for _, _, cells in shared for dut in cells))
+    return described(
+        [{**test.identity, "dut": "", "driver": "", "build": "", "variant": ""} for test, _, _ in shared],
+        ["Metric", *duts],
+        [[Cell(name), *(cells.get(dut, Cell()) for dut in duts)] for _, name, cells in shared],
     )
+
+
+def _way(test: Measured) -> str:
+    return f"{test.identity['driver']} {test.identity['variant'] or test.build}"

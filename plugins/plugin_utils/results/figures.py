@@ -43,6 +43,10 @@ def headlines(result: Result) -> list[Metric]:
     return [metric for metric in plain if metric["name"] not in twins]
 
 
+def labels_text(metric: Metric) -> str:
+    return " ".join([f"{key}={value}" for key, value in metric["labels"].items()])
+
+
 def goal_of(result: Result, metric: str = "") -> dict[str, Any]:
     """Return what a figure was measured under. Figures with different goals are different quantities."""
     goal = {key: value for key, value in result["identity"]["parameters"].items() if key not in CIRCUMSTANCES}

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -56,13 +57,13 @@ def result_path(folder: Path, identity: dict[str, Any]) -> Path:
     )
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """A reader sees the whole file or none of it, even after a power cut."""
     partial = path.with_name(f".{secrets.token_hex(4)}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with partial.open("wb") as file:
+            file.write(content if isinstance(content, bytes) else content.encode())
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -77,22 +78,30 @@ def write_result(folder: Path, result: Result) -> None:
 
 
 @cache
-def _validator() -> Any:
-    from jsonschema import Draft202012Validator
+def _validator() -> Callable[[object], object]:
+    import fastjsonschema
 
-    return Draft202012Validator(json.loads(SCHEMA.read_text()))
+    return fastjsonschema.compile(json.loads(SCHEMA.read_text()), use_default=False)
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a figure")
 
 
 def read_result(path: Path) -> Result:
     try:
-        result = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+        result = json.loads(path.read_bytes(), parse_constant=_no_constant)
+    except (OSError, ValueError, RecursionError) as error:
         raise BenchError(f"{path} cannot be read: {error}") from None
     version = result.get("format") if isinstance(result, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise BenchError(f"{path} has format {version}, and this release reads up to {FORMAT}; upgrade the collection")
-    for fault in _validator().iter_errors(result):
-        raise BenchError(f"{path} is not a result: {fault.message[:200]}")
+    try:
+        _validator()(result)
+        datetime.fromisoformat(result["started"])
+        datetime.fromisoformat(result["ended"])
+    except ValueError as fault:
+        raise BenchError(f"{path} is not a result: {str(fault)[:200]}") from None
     return dict(result)
 
 

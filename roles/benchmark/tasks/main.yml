@@ -5,6 +5,11 @@
     step: choose
   run_once: true
 
+- name: Check what the report is asked for
+  ansible.builtin.include_role:
+    name: dataplane.bench.report
+    tasks_from: check
+
 - name: Plan each testbed
   dataplane.bench.benchmark_step:
     step: plan

@@ -1,19 +1,17 @@
 ---
-- name: Render the report # noqa: run-once[task]
-  dataplane.bench.report:
-    run: "{{ report_run or omit }}"
-    dest: "{{ report_dest or omit }}"
-    title: "{{ report_title }}"
-  run_once: true
-  register: report_result
+- name: Render the report
+  ansible.builtin.import_tasks: render.yml
 
 - name: Register the headline figures # noqa: run-once[task]
   ansible.builtin.set_fact:
     report_headlines: "{{ report_result.headlines }}"
   run_once: true
 
-- name: Fail if any test failed # noqa: run-once[task]
+- name: Fail if a test, the gate or an output failed # noqa: run-once[task]
   ansible.builtin.fail:
-    msg: "{{ report_result.failures }} of {{ report_result.tests }} tests failed"
+    msg: "{{ _report_faults | join('\n') }}"
+  vars:
+    _report_failed: "{{ report_result.failures }} of {{ report_result.tests }} tests failed"
+    _report_faults: "{{ ([_report_failed] if report_fail_on_failures | bool and report_result.failures else []) + report_result.faults }}"
   run_once: true
-  when: report_fail_on_failures | bool and report_result.failures > 0
+  when: _report_faults | length > 0

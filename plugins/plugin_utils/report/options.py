@@ -1,0 +1,85 @@
+"""The report's options, checked before anything is measured or written."""
+
+from __future__ import annotations
+
+import importlib.util
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...module_utils import values
+from ...module_utils.errors import BenchError
+from ..outputs.channels import Channel, Mail, Webhook
+from ..outputs.pushgateway import Pushgateway
+from ..plan.files import ROOT
+from ..results.selection import Selection, parse_selection
+from ..results.shelf import Bucket, Shelf, open_shelf
+from .own_tables import OwnTable, parse_tables
+from .pdf import find_browser
+
+_RAW = ["run", "baseline", "gate", "tables", "backfill", "email", "webhook", "pushgateway", "trend_runs", "trend_days"]
+OPTIONS: dict[str, dict[str, Any]] = {
+    **{name: {"type": "raw"} for name in _RAW},
+    **{name: {"type": "bool", "default": False} for name in ("across_goals", "pdf", "options_only")},
+    **{name: {"type": "str"} for name in ("history", "url")},
+    "dest": {"type": "path"},
+    "title": {"type": "str", "default": "Data plane benchmark"},
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    run: Selection
+    dest: Path | None
+    title: str
+    url: str
+    baseline: Selection
+    across_goals: bool
+    gate_percent: float | None
+    tables: list[OwnTable]
+    pdf: bool
+    history: Shelf | None
+    backfill: list[Path]
+    trend_runs: int
+    trend_days: int
+    channels: list[Channel]
+    pushgateway: Pushgateway | None
+
+
+def parse_options(args: dict[str, Any]) -> Options:
+    given = {key: value for key, value in args.items() if value is not False and value not in (None, "", [], {})}
+    channels: list[Channel] = [Mail(given["email"])] if "email" in given else []
+    hooks = given.get("webhook", [])
+    channels += [Webhook(url, "report_webhook") for url in (hooks if isinstance(hooks, list) else [hooks])]
+    gate = str(given.get("gate", "off")).strip().lower()
+    if gate in ("true", "yes", "on"):
+        raise BenchError("report_gate is the drop in percent past which the gate fails, such as 3%")
+    options = Options(
+        parse_selection(given.get("run"), "report_run"),
+        Path(given["dest"]).absolute() if "dest" in given else None,
+        given.get("title", ""),
+        given.get("url", ""),
+        parse_selection(given.get("baseline"), "report_baseline"),
+        "across_goals" in given,
+        None if gate in ("off", "false", "no") else values.number(gate.removesuffix("%"), "report_gate", high=100),
+        parse_tables(given.get("tables")),
+        "pdf" in given,
+        open_shelf(given["history"].strip()) if "history" in given else None,
+        parse_selection(given.get("backfill"), "report_backfill").folders,
+        values.integer(given.get("trend_runs", 180), "report_trend_runs", low=2, high=2000),
+        values.integer(given.get("trend_days", 730), "report_trend_days", low=1, high=36500),
+        channels,
+        Pushgateway(given["pushgateway"], "report_pushgateway") if "pushgateway" in given else None,
+    )
+    if options.backfill and not options.history:
+        raise BenchError("report_backfill needs report_history")
+    _need("report_pdf", "playwright", options.pdf and find_browser())
+    _need("report_history", "polars", options.history)
+    _need("a history in S3", "boto3", isinstance(options.history, Bucket))
+    _need("report_pushgateway", "prometheus_client", options.pushgateway)
+    return options
+
+
+def _need(what: str, package: str, used: object) -> None:
+    if used and not importlib.util.find_spec(package):
+        raise BenchError(f"{what} needs the Python package {package}: pip install -r {ROOT}/requirements-reports.txt")

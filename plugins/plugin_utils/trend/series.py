@@ -1,0 +1,157 @@
+"""A history turned on its side: for each test and metric, one point a run."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ..results.figures import AT_LEAST, TEST_KEYS
+from .groups import Series, group_starts
+from .shifts import Shift, find_shifts
+
+_DESCRIBING = (*TEST_KEYS, "metric", "unit", "goal")
+
+
+@dataclass
+class Outcomes:
+    """How one test has fared, whatever its metrics."""
+
+    identity: dict[str, str]
+    last_run: int  # Times are seconds since 1970.
+    last_passed: int | None
+    failed: list[int]
+    message: str  # Of the last failure.
+
+    @property
+    def failing_runs(self) -> int:
+        return sum(time > (self.last_passed or 0) for time in self.failed)
+
+
+@dataclass
+class Trend:
+    identity: dict[str, str]  # With the metric, its unit and its goal.
+    outcomes: Outcomes
+    points: pl.DataFrame
+    starts: list[int] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
+
+    @cached_property
+    def values(self) -> Series:
+        return self.points["value"].to_numpy()
+
+    @cached_property
+    def times(self) -> NDArray[np.int64]:
+        return self.points["time"].to_numpy()
+
+    @cached_property
+    def means(self) -> Series:
+        return np.add.reduceat(self.values, self.starts) / np.diff([*self.starts, len(self.values)])
+
+    @property
+    def goal(self) -> dict[str, Any]:
+        return dict(json.loads(self.identity["goal"] or "{}"))
+
+
+@dataclass(frozen=True)
+class Trends:
+    trends: list[Trend]
+    outcomes: list[Outcomes]
+    runs: int
+
+
+def make_trends(runs: Iterable[pl.DataFrame], most_runs: int) -> Trends:
+    """Builds that were measured in alternation are patches, and stay out of the trend."""
+    parts: list[pl.DataFrame] = []
+    names: list[pl.DataFrame] = []
+    known = pl.Series(dtype=pl.UInt64)
+    for rows in runs:
+        if not (rows := _keyed(rows.filter(pl.col("variant") == ""))).is_empty():
+            parts.append(_points(rows))
+            names.append(
+                rows.filter(~pl.col("series").is_in(known.implode()))
+                .select("series", "case", *_DESCRIBING)
+                .unique("series")
+            )
+            known = pl.concat([known, names[-1]["series"]], rechunk=True)
+    if not parts:
+        return Trends([], [], 0)
+    count, points = len(parts), pl.concat(parts)
+    parts.clear()
+    identities = {row["series"]: row for row in pl.concat(names).sort(_DESCRIBING).to_dicts()}
+    outcomes = _outcomes(points, {row["case"]: row for row in identities.values()})
+    points = points.drop_nulls("value").drop("case", "failed", "message").sort("series", "started")
+    # A run that was once stored without its first result has two files.
+    points = points.filter(
+        pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in ("series", "started"))
+    )
+    found, end = {}, 0
+    for length, series in points["series"].rle().struct.unnest().iter_rows():
+        end += length
+        kept = min(length, most_runs)
+        found[series] = Trend(identities[series], outcomes[identities[series]["case"]], points.slice(end - kept, kept))
+    trends = [found[series] for series in identities if series in found]
+    values = [trend.values for trend in trends]
+    shifts = find_shifts(values, [trend.goal.get("relative_width", 0) for trend in trends])
+    for trend, starts, own in zip(trends, group_starts(values), shifts, strict=True):
+        trend.starts, trend.shifts = starts, own
+    return Trends(trends, list(outcomes.values()), count)
+
+
+def _keyed(rows: pl.DataFrame) -> pl.DataFrame:
+    """Goals are part of a series' key, so a change of goal starts a new trend."""
+    cores = pl.col("cores").str.replace(r"^\d+t(\d+c)$", "$1")
+    keys = [cores if key == "cores" else pl.col(key) for key in TEST_KEYS]
+    return rows.with_columns(case=pl.struct(keys).hash(), series=pl.struct(*keys, "metric", "unit", "goal").hash())
+
+
+def _points(rows: pl.DataFrame) -> pl.DataFrame:
+    """A run's repeats make one point."""
+    lost = pl.col("limited_by").eq_missing("min_load")
+    rows = rows.with_columns(
+        failed=lost | (pl.col("status") == "failed"),
+        lost=lost,
+        bounded=pl.col("limited_by").is_in(AT_LEAST).fill_null(False),
+    )
+    points = (
+        rows.sort("failed", maintain_order=True)
+        .group_by("series")
+        .agg(
+            pl.last("case", "run_started", "build", "environment", "message", "failed"),
+            pl.min("started"),
+            pl.max("lost", "bounded"),
+            pl.mean("value"),
+        )
+    )
+    return points.select(
+        "series",
+        "case",
+        "failed",
+        "bounded",
+        pl.col("build", "environment").cast(pl.Categorical),
+        pl.when("failed").then("message").cast(pl.Categorical),
+        pl.when(~pl.col("lost")).then("value"),
+        started=pl.col("started").dt.epoch("ms"),
+        time=pl.col("run_started").dt.epoch("s"),
+    )
+
+
+def _outcomes(points: pl.DataFrame, identities: dict[int, dict[str, str]]) -> dict[int, Outcomes]:
+    failures = points.filter("failed").sort("time").select("case", "time", "message")
+    failed = {
+        case: rest
+        for case, *rest in failures.group_by("case").agg(pl.col("time").unique().sort(), pl.last("message")).iter_rows()
+    }
+    passes = points.select("case", "time").join(failures, ["case", "time"], "anti")
+    passed = dict(passes.group_by("case").agg(pl.max("time")).iter_rows())
+    outcomes = {}
+    for case, identity in identities.items():
+        times, message = failed.get(case, ([], ""))
+        outcomes[case] = Outcomes(identity, max([passed.get(case, 0), *times]), passed.get(case), times, message)
+    return outcomes

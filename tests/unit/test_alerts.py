@@ -1,0 +1,122 @@
+"""Mail through a real SMTP server, and a webhook: each event once, and no result lost."""
+
+import ssl
+import subprocess
+
+import pytest
+from aiosmtpd.smtp import AuthResult
+
+from tests.support.made_up import HOSTILE, repeats, result
+from tests.support.playbooks import play
+from tests.support.reports import publish, run_on
+from tests.support.servers import smtp_server, webhook_server
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+
+
+@pytest.fixture
+def hook():
+    with webhook_server() as server:
+        yield server
+
+
+def mail_to(port, **more):
+    return {"to": "a@lab.invalid; B <b@lab.invalid>", "host": "127.0.0.1", "port": port, **more}
+
+
+def kinds(post):
+    return [event["kind"] for event in post["events"]]
+
+
+def test_each_event_is_told_once_and_a_dip_never(tmp_path, hook):
+    levels = [10] * 8 + [9, 10, 10, 10, None, None, 10] + [7] * 4 + [None] + [12] * 3
+    told = {}
+    with smtp_server() as (port, inbox):
+        options = {"history": str(tmp_path / "history"), "webhook": hook.url, "email": mail_to(port)}
+        for day, level in enumerate(levels):
+            made = result(level and level * 1e6 + day % 3 * 1e4, day, build=f"b{day}")
+            made["environment"]["2n-veth-dut1"]["kernel"] = "6.12" if day >= 15 else "6.1"
+            run = run_on(tmp_path, day, [made])
+            assert not publish(run, **options).problems
+            told |= {day: hook.posts.pop()} if hook.posts else {}
+        assert not publish(run, **options).changed
+    assert {day: kinds(post) for day, post in told.items()} == {
+        12: ["failure"],
+        16: ["regression"],
+        19: ["failure"],
+        21: ["progression"],
+    }
+    assert [mail["Subject"] for mail in inbox] == [f"Lab: 1 {kinds(post)[0]} on 2n-skx" for post in told.values()]
+    assert "at build b15 (before it, b14). DUT1 kernel went from 6.1 to 6.12." in inbox[1].get_content()
+    assert told[16]["events"][0]["build"] == "b15"
+
+
+@pytest.mark.parametrize("status", [500, 302])
+def test_a_failed_delivery_stops_no_other_and_is_made_up_for(tmp_path, hook, status):
+    run_on(tmp_path, 1, repeats(10e6, 1e4))
+    run = run_on(tmp_path, 2, [*repeats(9e6, 1e4), result(None, test="other")])
+    with smtp_server() as (port, inbox):
+        options, hook.status = {"baseline": "previous", "webhook": hook.url, "email": mail_to(port)}, status
+        assert publish(run, **options).problems == [f"report_webhook at 127.0.0.1 answered with HTTP status {status}"]
+        hook.status = 200
+        assert not publish(run, **options).problems
+    assert (len(inbox), list(map(kinds, hook.posts))) == (1, [["failure", "regression"]])
+
+
+def test_a_history_that_cannot_be_written_leaves_the_report(tmp_path):
+    (tmp_path / "history").write_text("")
+    made = publish(run_on(tmp_path, 1, [result()]), history=str(tmp_path / "history"))
+    assert "Not a directory" in made.problems[0]
+    assert (made.folder / "report.html").exists()
+
+
+def test_a_users_text_stays_text_in_a_mail_and_a_webhook(tmp_path, hook):
+    run = run_on(tmp_path, 1, [result(None, testbed=HOSTILE) | {"message": HOSTILE}])
+    with smtp_server() as (port, inbox):
+        publish(run, title=HOSTILE, webhook=hook.url, email=mail_to(port))
+    (mail,), (post,) = inbox, hook.posts
+    assert (mail["Bcc"], mail.recipients, mail.get_content_type()) == (
+        None,
+        ["a@lab.invalid", "b@lab.invalid"],
+        "text/plain",
+    )
+    assert '=1+1 <script>alert("x")</script> <b>{{ x }}</b> | Bcc: next' in mail.get_content()
+    assert (post["events"][0]["testbed"], "<" in post["text"]) == (HOSTILE, False)
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    argv = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=lab"]
+    argv += ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*argv, "-keyout", tmp_path / "key", "-out", tmp_path / "cert"], check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    return context
+
+
+def test_mail_goes_only_to_a_server_with_a_trusted_certificate(tmp_path, certificate, monkeypatch):
+    run = run_on(tmp_path, 1, [result(None)])
+    with smtp_server(ssl_context=certificate) as (port, inbox):
+        assert "certificate verify failed" in publish(run, email=mail_to(port, security="TLS")).problems[0]
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        assert not publish(run, email=mail_to(port, security="TLS")).problems
+    assert len(inbox) == 1
+
+
+def test_the_play_logs_no_secret_and_fails_once_the_rest_is_done(tmp_path, hook, certificate, monkeypatch):
+    def authenticator(server, session, envelope, mechanism, login):
+        return AuthResult(success=login.password == b"hunter2", handled=False)
+
+    run, hook.status = run_on(tmp_path, 1, [result(None)]), 503
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    with smtp_server(tls_context=certificate, authenticator=authenticator, auth_required=True) as (port, inbox):
+        mail = mail_to(port, security="starttls", username="lab", password="hunter2")
+        (tmp_path / "vault.yml").write_text(str({"report_email": mail, "report_webhook": hook.url}))
+        outcome = play("playbooks/report.yml", tmp_path, "-vvvv", "-e", f"@{tmp_path}/vault.yml", report_run=str(run))
+    assert (outcome.code, len(inbox)) == (2, 1), outcome.output
+    assert "HTTP status 503" in outcome.output
+    assert "hunter2" not in outcome.output
+    assert not any(b"hunter2" in path.read_bytes() for path in run.rglob("*") if path.is_file())
