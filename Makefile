@@ -7,7 +7,7 @@ TEST_TOOLS = dpdk-testpmd:dpdk-dev:dpdk-tools sshd:openssh-server ssh:openssh-cl
 	gpg:gnupg:gnupg2 apt-ftparchive:apt-utils sudo:sudo openssl:openssl git:git ovs-vsctl:openvswitch-switch:openvswitch \
 	ovs-vswitchd-dpdk:openvswitch-switch-dpdk:openvswitch-dpdk nginx:nginx wrk:wrk conntrack:conntrack:conntrack-tools
 
-.PHONY: demo test test-ssh test-lab test-unattended test-install lint bench docs setup setup-dev
+.PHONY: demo test test-ssh test-lab test-unattended test-install test-reports lint bench docs setup setup-dev
 
 demo: setup
 	ansible-playbook benchmark.yml -l 2n-veth
@@ -29,6 +29,13 @@ test-unattended: setup-dev
 test-install: setup-dev
 	pytest tests/install
 
+# The servers run with no route out. MinIO is not in Debian, so its tests need micromamba, or a minio on the PATH.
+test-reports: setup-dev
+	@scripts/system-packages prometheus:prometheus prometheus-pushgateway:prometheus-pushgateway java:default-jre-headless:java-17-openjdk
+	pip install --quiet --disable-pip-version-check --requirement tests/reports/requirements.txt
+	[ -d .venv/minio ] || ! command -v micromamba || micromamba create -qy -p $(CURDIR)/.venv/minio -c conda-forge minio-server
+	PATH=$$PATH:$(CURDIR)/.venv/minio/bin unshare --net sh -c 'ip link set lo up && pytest tests/reports'
+
 lint: setup-dev
 	ruff check .
 	ruff format --check .
@@ -41,7 +48,7 @@ docs: setup-dev
 
 # One at a time, since each wants the machine to itself.
 bench: setup-dev
-	for name in mlrsearch plrsearch real_search generator overhead testbeds trex; do python -m tests.benchmarks.$$name || exit; done
+	for name in mlrsearch plrsearch real_search generator overhead testbeds trex reports; do python -m tests.benchmarks.$$name || exit; done
 
 setup: .venv/requirements.txt
 	@scripts/system-packages $(LAB_TOOLS)
