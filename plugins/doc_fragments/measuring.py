@@ -39,7 +39,10 @@ options:
       - C(frame) is a size in bytes from 64 to 9216, with the FCS and without VLAN tags, or C(imix).
       - C(directions) lists one or two mappings. The first leaves by the first port and returns by the second.
       - A direction takes C(src_ip) and C(dst_ip), and optionally C(src_mac), C(dst_mac), C(protocol) (61 by default, or
-        C(udp)), C(src_port), C(dst_port) and C(vlans). An address or port may be a range, written C(first-last).
+        C(udp)), C(src_port), C(dst_port) and C(vlans). An address, port or tag may be a range, written C(first-last).
+      - C(random) draws a direction's IP addresses from their ranges. C(opens_sessions) has its flows learnt before
+        the other direction is tried. C(encrypted) says that it arrives as ESP. C(geneve) sends it through tunnels, and
+        takes their C(src_ip), C(dst_ip), range of C(vni) and first C(inner_mac).
       - With C(address) the builtin generator answers ARP and neighbour discovery for it, and with C(gateway) it sends
         to that router. Otherwise frames go to C(dst_mac), or to the other port's own address.
       - C(profile), in place of C(directions), is the path on the TG of a TRex stream profile.

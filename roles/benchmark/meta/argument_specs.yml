@@ -13,10 +13,10 @@ argument_specs:
         description: A job from the catalogue. With no tests chosen either, it is C(smoke).
         type: raw
       benchmark_methods:
-        description: Any of C(mrr), C(ndrpdr) and C(soak). By default the first two.
+        description: Any of C(mrr), C(ndrpdr), C(soak) and C(functional). By default the first two.
         type: raw
       benchmark_frames:
-        description: Frame sizes, or C(imix). By default 64, or 78 for IPv6.
+        description: Frame sizes, C(imix) or C(smallest). The default is the smallest, 64 or for IPv6 78.
         type: raw
       benchmark_cores:
         description: Physical cores for the DUT's workers. By default 1.
