@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ...module_utils.errors import BenchError
 from ..plan.inventory import Port, Testbed
 from ..plan.paths import rings
-from ..plan.plan import Plan, make_plan
+from ..plan.plan import DEFAULT_METHODS, Plan, make_plan
 from ..plan.settings import Settings
 
 SHARING_METHODS = {"functional"}  # They measure no rate, so a neighbour cannot change their result.
@@ -32,7 +32,7 @@ class Shares:
 
 def find_shares(testbed: Testbed, settings: Settings) -> Shares | None:
     """Return the rings that this run could use alike, or nothing if it needs whole machines."""
-    methods = {method for part in settings.parts for method in part.methods}
+    methods = {method for part in settings.parts for method in part.methods or DEFAULT_METHODS}
     if testbed.embedded or settings.rehearse or not methods <= SHARING_METHODS:
         return None
     if settings.generator not in (None, "builtin"):  # A machine has room for one TRex.
