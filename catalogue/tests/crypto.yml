@@ -94,6 +94,7 @@
   tags: [crypto, ip4fwd, ipsec, ipsecsw, "tnl_{n}", async, scheduler]
   traffic: *each
   blocks: [scheduler, ipsec, route]
+  note: VPP 26.06 loses frames when a worker encrypts and decrypts asynchronously at once. Its commit 8ffeb3667d2 mends that
   axes: {n: [1, 2, 4, 8], suite: *suites, way: *ways}
 
 - name: ethip4ipsec{n}tnlhwasync-ip4base-{kind}{way}

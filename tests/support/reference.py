@@ -1,10 +1,11 @@
-"""Writes docs/reference.md from the roles' argument specs and the catalogue. With --check, fails if it is stale."""
+"""Writes the manual's generated pages. With --check, fails if one is stale."""
 
 import re
 import sys
 
 import yaml
 
+from tests.support import catalogue_page
 from tests.support.playbooks import ROOT
 
 HEAD = """# Reference
@@ -43,28 +44,11 @@ def roles():
             yield f"| `{name}` | {shown} | {text(option['description'])}{keys} |"
 
 
-def catalogue():
-    yield from ("\n## Tests\n", "| Family | Values |", "|---|---|")
-    for family in (
-        each for path in sorted(ROOT.glob("catalogue/tests/*.yml")) for each in yaml.safe_load(path.read_text())
-    ):
-        axes = "; ".join(f"{axis}: {', '.join(map(str, values))}" for axis, values in family.get("axes", {}).items())
-        yield f"| `{family['name']}` | {axes} |"
-    yield from ("\n## Blocks\n", "| Block | DUTs | Parameters | Meaning |", "|---|---|---|---|")
-    for path in sorted(ROOT.glob("catalogue/blocks/*/block.yml")):
-        block = yaml.safe_load(path.read_text())
-        duts = sorted(template.stem for template in path.parent.glob("*.j2")) + ["external"] * block.get(
-            "external", False
-        )
-        yield (
-            f"| `{path.parent.name}` | {', '.join(duts)} | {', '.join(block.get('parameters', ()))} |"
-            f" {text(block['description'])} |"
-        )
-
-
 if __name__ == "__main__":
-    page, wanted = ROOT / "docs/reference.md", HEAD + "\n".join([*catalogue(), *modules(), *roles()]) + "\n"
-    if "--check" not in sys.argv:
-        page.write_text(wanted)
-    elif page.read_text() != wanted:
-        sys.exit("docs/reference.md is stale; run make docs")
+    pages = {"reference": HEAD + "\n".join([*modules(), *roles()]) + "\n", "tests": catalogue_page.page()}
+    for name, wanted in pages.items():
+        page = ROOT / f"docs/{name}.md"
+        if "--check" not in sys.argv:
+            page.write_text(wanted)
+        elif page.read_text() != wanted:
+            sys.exit(f"docs/{name}.md is stale; run make docs")

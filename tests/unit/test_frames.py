@@ -1,11 +1,14 @@
 """Frames as scapy reads them."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from ansible_collections.dataplane.bench.plugins.module_utils.duts.ranges import expand, seq
 from ansible_collections.dataplane.bench.plugins.module_utils.errors import BenchError
 from ansible_collections.dataplane.bench.plugins.module_utils.generators.frames import Frames
 from ansible_collections.dataplane.bench.plugins.module_utils.generators.traffic import IMIX, Span, parse_traffic
+from scapy.contrib.geneve import GENEVE
 from scapy.layers.inet import IP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import Dot1AD, Dot1Q, Ether
@@ -34,6 +37,24 @@ def test_ranges_give_every_flow_once_with_right_lengths_and_checksums(frame, add
         else:
             del rebuilt[UDP].chksum, rebuilt[IPv6].plen
         assert bytes(rebuilt) == bytes(packet)
+
+
+def test_random_addresses_cover_their_range_in_no_order_and_repeat_between_runs():
+    first, again = ([packet[IP].src for packet in packets(64, 200, **V4, random=True)] for _ in range(2))
+    assert first == again
+    assert len(set(first)) == 10
+    assert len(set(pairwise(first))) > 70
+
+
+def test_a_range_of_vlans_steps_with_every_frame():
+    assert [packet[Dot1Q].vlan for packet in packets(64, 4, **V4, vlans="254-256")] == [254, 255, 256, 254]
+
+
+def test_geneve_moves_to_the_next_tunnel_every_256_frames():
+    tunnel = {"src_ip": "198.18.1.2", "dst_ip": "198.18.1.1", "vni": "255-256", "inner_mac": "02:00:00:00:00:ff"}
+    sent = packets(64, 513, **V4, geneve=tunnel)
+    seen = [(sent[n][GENEVE].vni, sent[n][GENEVE].dst[-5:], len(sent[n]) + 4) for n in (255, 256, 512)]
+    assert seen == [(255, "00:ff", 114), (256, "01:00", 114), (255, "00:ff", 114)]
 
 
 def test_imix_is_csits_mix():

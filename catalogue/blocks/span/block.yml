@@ -1,5 +1,6 @@
 ---
 description: The DUT mirrors what its first port receives to its second.
+linux_programs: tc
 left_out:
   it needs one DUT: dut_count != 1
   its copies would count as forwarded frames: not functional

@@ -5,5 +5,6 @@ derived:
 overhead_bytes: 60 + (18 - frame) % 16
 flows: tunnels
 setup_s: 1 + tunnels / 200
+linux_programs: wg
 left_out:
   it needs two DUTs: dut_count != 2

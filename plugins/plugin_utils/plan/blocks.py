@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import BenchError, unknown
-from ...module_utils.values import choice, flag, integer, mapping
+from ...module_utils.values import choice, flag, integer, listed, mapping
 from .files import parse
 from .jinja import evaluate
 from .kinds import KINDS
@@ -24,6 +24,7 @@ class Block:
     description: str
     routed: bool  # Frames are addressed to the DUT, not to the TG's other port.
     templates: frozenset[str]  # Without their suffix, and `external` if no configuration is needed.
+    linux_programs: tuple[str, ...]
     parameters: dict[str, Any] = field(repr=False)
     derived: dict[str, Any] = field(repr=False)
     left_out: dict[str, Any] = field(repr=False)  # Conditions, by reason.
@@ -55,7 +56,7 @@ class Use:
 
 
 def read_block(path: Path) -> Block:
-    keys = ("description", "parameters", "derived", "routed", "external", "left_out", *FIGURES)
+    keys = ("description", "parameters", "derived", "routed", "external", "left_out", "linux_programs", *FIGURES)
     spec = mapping(parse(path.read_bytes(), str(path)), str(path), keys)
     templates = {template.stem for template in path.parent.glob("*.j2")}
     for stray in templates - {*KINDS, *NEUTRAL_TEMPLATES}:
@@ -68,6 +69,7 @@ def read_block(path: Path) -> Block:
         str(spec.get("description", "")),
         flag(spec.get("routed", False), f"{path}: routed"),
         frozenset(templates),
+        tuple(map(str, listed(spec.get("linux_programs")))),
         figures={key: spec[key] for key in FIGURES if key in spec},
         **{key: mapping(spec.get(key), f"{path}: {key}") for key in ("parameters", "derived", "left_out")},
     )

@@ -105,6 +105,7 @@ def assign(step: Step) -> dict[str, Any]:
         if tg
         else sorted({str(KINDS[kind].role) for kind in kinds})
     )
+    on_linux = (use for case in step.plan.cases if case.dut == "linux" for use in case.test.blocks)
     embedded = [name for name in step.run.testbeds if step.work.load("plan", name).testbed.embedded]
     return {
         "takes_part": True,
@@ -114,6 +115,7 @@ def assign(step: Step) -> dict[str, Any]:
         "is_tg": tg,
         "roles": roles,
         "duts": sorted(kinds),
+        "linux_programs": sorted({name for use in on_linux for name in use.block.linux_programs}),
         "build": next(iter(step.plan.turns.builds.values()), ""),
         "embedded": testbed.embedded,
         "testbed": step.testbed,

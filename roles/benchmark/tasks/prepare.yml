@@ -54,6 +54,7 @@
         name: dataplane.bench.{{ _benchmark_role }}
       vars:
         dpdk_programs: "{{ _benchmark_node.duts | intersect(['testpmd', 'l3fwd']) }}"
+        linux_dut_programs: "{{ _benchmark_node.linux_programs }}"
         trex_state: present
       loop: "{{ _benchmark_node.roles }}"
       loop_control:

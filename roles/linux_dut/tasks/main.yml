@@ -3,4 +3,4 @@
   ansible.builtin.include_role:
     name: dataplane.bench.packages
   vars:
-    packages_programs: [ip, nft, ethtool, sysctl]
+    packages_programs: "{{ ['ip', 'nft', 'ethtool', 'sysctl'] + linux_dut_programs }}"

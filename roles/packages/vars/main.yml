@@ -6,6 +6,7 @@ _packages_by_program:
   gzip: {deb: gzip, rpm: gzip}
   ip: {deb: iproute2, rpm: iproute}
   iperf3: {deb: iperf3, rpm: iperf3}
+  ipvsadm: {deb: ipvsadm, rpm: ipvsadm, services: [ipvsadm]}
   modprobe: {deb: kmod, rpm: kmod}
   nft: {deb: nftables, rpm: nftables}
   nginx: {deb: nginx, rpm: nginx, services: [nginx]}
@@ -16,6 +17,8 @@ _packages_by_program:
   stress-ng: {deb: stress-ng, rpm: stress-ng}
   sysctl: {deb: procps, rpm: procps-ng}
   tar: {deb: tar, rpm: tar}
+  tc: {deb: iproute2, rpm: iproute-tc}
+  wg: {deb: wireguard-tools, rpm: wireguard-tools}
   wrk: {deb: wrk, rpm: wrk}
 _packages_family: "{{ 'deb' if ansible_facts.pkg_mgr == 'apt' else 'rpm' }}"
 _packages_files: "{{ query('ansible.builtin.fileglob', packages_dir ~ '/*.' ~ _packages_family) }}"

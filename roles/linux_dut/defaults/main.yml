@@ -1,0 +1,2 @@
+---
+linux_dut_programs: []

@@ -1,0 +1,87 @@
+"""Planning the whole catalogue, configuring large tables, and what a long run costs."""
+
+import json
+import subprocess
+import tempfile
+import time
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks.tables import show
+from tests.support.generators import VPP_PREFIX
+from tests.support.labs import plan_for
+from tests.support.playbooks import ONE_SHORT_TRIAL, ROOT, Outcome, benchmark, command
+
+
+def planning(testbed):
+    everything = {"tests": "*", "frames": "smallest,1518,9000,imix", "cores": "1,2,4"}
+    started = time.perf_counter()
+    cases = len(plan_for(testbed, **everything).cases)
+    planned = time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder:
+        assert benchmark(folder, testbed, "--check", **{f"benchmark_{k}": v for k, v in everything.items()}).code == 0
+    return [testbed, cases, f"{planned - started:.2f}", f"{time.perf_counter() - planned:.1f}"]
+
+
+def configuring(testbed, tests):
+    with tempfile.TemporaryDirectory() as folder:
+        outcome = benchmark(
+            folder, testbed, benchmark_tests=tests, benchmark_dut="vpp", vpp_prefix=VPP_PREFIX, **ONE_SHORT_TRIAL
+        )
+        assert outcome.code == 0, outcome.output
+        for result in outcome.results:
+            learning_s = sum(trial["actual_s"] for trial in result["other_trials"])
+            configure_s = max(dut["configure_s"] for dut in result["duts"].values())
+            yield [result["identity"]["test"], f"{configure_s:.1f}", f"{learning_s:.1f}"]
+
+
+def memory_mb(pid):
+    """Sum a process and its descendants, counting shared pages once."""
+    try:
+        own = Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]
+        children = [
+            child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+        ]
+    except (OSError, IndexError):
+        return 0
+    return int(own) / 1024 + sum(map(memory_mb, children))
+
+
+def long_run(count):
+    """Each test has another ACL, so that each is configured afresh."""
+    family = {"name": "t{m}-{n}", "blocks": {"route": {}, "acl": {"entries": "{n}"}}}
+    family |= {"axes": {"m": list(range(count // 10)), "n": list(range(1, 11))}}
+    options = {"mrr": {"trial_count": 1, "trial_duration": 0.05, "warmup_s": 0, "max_load_pps": 20000}}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "tests").mkdir()
+        Path(folder, "tests/many.yml").write_text(json.dumps(family))
+        variables = {"benchmark_catalogue": folder, "benchmark_tests": "t*", "benchmark_options": options}
+        argv, peak_mb = command("benchmark.yml", folder, "-l", "2n-veth", benchmark_methods="mrr", **variables), 0
+        with subprocess.Popen(argv, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as playbook:
+            while playbook.poll() is None:
+                peak_mb = max(peak_mb, memory_mb(playbook.pid))
+                time.sleep(0.5)
+        results = Outcome(playbook.returncode, "", Path(folder, "latest")).results
+    assert len(results) == count
+    gaps = [b - a for a, b in pairwise(datetime.fromisoformat(result["started"]).timestamp() for result in results)]
+    failed = sum(result["status"] == "failed" for result in results)
+    return [count, failed, *(f"{median(part):.2f}" for part in (gaps[:50], gaps, gaps[-50:])), f"{peak_mb:.0f}"]
+
+
+def main():
+    header = ["Testbed", "Results", "s to plan", "s for --check"]
+    show("Planning every test over 4 frames and 3 core counts", header, map(planning, ("2n-skx", "3n-skx")))
+    if VPP_PREFIX:
+        rows = [*configuring("2n-veth", "ethip?-ip?scale2m,eth-l2bdscale1mmaclrn")]
+        rows += configuring(
+            "3n-veth", "ethip4ipsec10000tnlsw-ip4base-int-aes256gcm,*10000tnlsw-ip4base-policy-aes256gcm"
+        )
+        show("Large tables on VPP", ["Test", "s to configure a DUT", "s to send every flow"], rows)
+    header = ["Tests", "Failed", "Median s a test, first 50", "All", "Last 50", "Peak MB"]
+    show("Short and long runs on the Linux DUT", header, map(long_run, (10, 500)))
+
+
+if __name__ == "__main__":
+    main()
