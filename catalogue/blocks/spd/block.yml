@@ -3,3 +3,4 @@ description: An outbound IPsec policy database on each port of the first DUT. It
 parameters:
   entries: 1
   cache: false
+setup_s: entries / 50 if cache else 0

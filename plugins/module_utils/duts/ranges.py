@@ -26,7 +26,7 @@ def expand(text: str) -> Iterator[str]:
 
 def _values(first: str, count: int, step: int) -> Iterator[object]:
     if first.isdigit():
-        return iter(range(int(first), int(first) + count * step, step))
+        return (int(first) + index * step for index in range(count))
     family, size = (socket.AF_INET6, 16) if ":" in first else (socket.AF_INET, 4)
     start = int.from_bytes(socket.inet_pton(family, first), "big")
-    return (socket.inet_ntop(family, value.to_bytes(size, "big")) for value in range(start, start + count * step, step))
+    return (socket.inet_ntop(family, (start + index * step).to_bytes(size, "big")) for index in range(count))

@@ -36,7 +36,9 @@ class Probe:
 
     def fault(self, captured: list[tuple[int, Packet]]) -> str | None:
         if self.arrives is None:
-            return "it came through" if any(self.marker in bytes(frame) for _, frame in captured) else None
+            # An ICMP error to its sender may quote it.
+            through = any(self.marker in bytes(frame) for port, frame in captured if port != self.port)
+            return "it came through" if through else None
         here = [frame for port, frame in captured if port == self.arrives]
         if self.esp and any(self.marker in bytes(frame) and not self.esp.open(frame) for frame in here):
             return "it came through without valid ESP"
