@@ -119,7 +119,7 @@ class Control:
 def _await_proofs(dut: Dut) -> None:
     """Give a protocol between two DUTs, such as LACP or a handshake, the time to settle."""
     for proof in (proof for proof in dut.spec["proofs"] if proof.get("wait")):
-        if not wait_until(lambda: dut.proof_values([proof])[0] >= proof["at_least"], SETTLE_S, 0.1):  # noqa: B023
+        if not wait_until(lambda: dut.proof_values([proof])[0] >= proof["at_least"], SETTLE_S, 0.3):  # noqa: B023
             found = dut.proof_values([proof])[0]
             raise BenchError(f"{proof['what']}: {found:,} after {SETTLE_S} s, and {proof['at_least']:,} were expected")
 
