@@ -101,6 +101,7 @@ def test_different_goals_are_compared_only_on_request_and_then_say_so():
 def test_testbeds_are_compared_with_each_other_but_a_dut_only_with_itself_if_it_can_be():
     old = repeats(10e6, 1e4, testbed="3n-hsw", cores="1t1c", nic="x520")
     assert verdicts(old, repeats(12e6, 1e4) + repeats(1e6, 1e4, dut="linux")) == ["progression", "no baseline"]
+    assert verdicts(repeats(20e6, 1e4, dut="external", cores=""), repeats(12e6, 1e4)) == ["regression"]
 
 
 def test_what_differed_leaves_out_what_always_does():
@@ -127,6 +128,7 @@ def test_a_glob_that_takes_in_the_run_itself_leaves_it_out(tmp_path):
     run_on(tmp_path, 1, repeats(10e6, 1e4))
     run = run_on(tmp_path, 2, repeats(9e6, 1e4))
     assert publish(run, baseline=f"{tmp_path}/2*").findings.changes[0].percent == pytest.approx(-10)
+    assert publish(run, baseline=f"{tmp_path},dut=vpp").findings.changes[0].percent == pytest.approx(-10)
     assert publish(run, baseline=str(run), gate=0).gate.style == "passed"
 
 

@@ -46,6 +46,8 @@ def compare(baseline: Sequence[Result], current: Sequence[Result], across_goals:
     sides = gather(baseline, pool_builds=True), gather(current)
     seen = [{key: {test.identity[key] for test in side} for key in LAB_KEYS} for side in sides]
     keys = [key for key in TEST_KEYS if key not in LAB_KEYS or seen[0][key] & seen[1][key]]
+    if any(not any(test.identity["cores"] for test in side) for side in sides):  # An external DUT's are unknown.
+        keys.remove("cores")
     earlier = defaultdict(list)
     for test in sides[0]:
         earlier[key_of(test.identity, keys)].append(test)

@@ -34,13 +34,14 @@ def sides(
             raise BenchError("every result matches report_baseline, so none is left to compare with it")
         return baseline.among(results), rest
     old = []
-    # A glob may take in the run itself, which would water down any change.
-    others = [folder for folder in baseline.folders if folder not in runs]
-    for folder in baseline.folders if baseline.conditions else others or baseline.folders:
+    for folder in baseline.folders:
         found, unread = read_run(folder)
         old += found
         skipped += [message for message in unread if message not in skipped]
     old = baseline.among(old) if baseline.folders else []
+    # A glob may take in the run itself, which would water down any change.
+    own = {(key_of(result["identity"]), result["started"]) for result in results}
+    old = [result for result in old if (key_of(result["identity"]), result["started"]) not in own] or old
     return old + (_previous(baseline, results, min(runs)) if baseline.previous else []), results
 
 
