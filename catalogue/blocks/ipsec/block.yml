@@ -25,7 +25,8 @@ overhead_bytes: >-
   + (-frame if mode == 'transport' else 16 - frame) % (16 if 'cbc' in cipher else 4) + (0 if mode == 'transport' else 20)
 flows: tunnels if steering != 'none' else ends
 encrypts: true
-setup_s: tunnels / 2000
+# VPP clears its whole flow cache for each policy that is added.
+setup_s: tunnels / (70 if lookup == 'flow-cache' else 2000)
 left_out:
   it needs two DUTs: dut_count != 2 and not traffic.one_way and not functional
   it needs one DUT: dut_count != 1 and traffic.one_way

@@ -20,6 +20,7 @@ _ACKNOWLEDGEMENT = re.compile(
     r"[\w/.-]*\d|host-\S+|ACL index:\d+|policy-index:\d+|\S+ routes/sec|flow \d+ added|Collector \S+ src address.*"
     r"|lb_vip_add ok \d+|.*: vip index is \d+|det44 .*inside \d+, outside \d+"
     r"|interface .*Secondary MAC Addresses not supported.*|\d+: clib_time_verify_frequency:.*"
+    r"|tap .*\(continuing with default mode\)"
 )
 _CREATE = {
     "af_packet": (
