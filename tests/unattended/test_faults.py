@@ -9,7 +9,7 @@ from ansible_collections.dataplane.bench.plugins.module_utils.host.shell import 
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.store import read_result
 
 from tests.support import faults
-from tests.support.generators import VPP_PREFIX
+from tests.support.generators import TREX_DIR, VPP_PREFIX
 from tests.support.ssh_lab import LIGHT, two_servers
 
 SEED, ROUNDS, FAULTS_A_ROUND = int(os.environ.get("FAULT_SEED", "1")), int(os.environ.get("FAULT_ROUNDS", "1")), 3
@@ -92,15 +92,18 @@ if ROUNDS > 1:
     STOPPING += [faults.ctrl_c, faults.dead_controller, faults.outage, faults.crashed_generator]
 
 
+@pytest.mark.parametrize("generator", ["builtin", *["trex"] * bool(TREX_DIR)])
 @pytest.mark.parametrize("fault", STOPPING, ids=lambda fault: fault.__name__)
-def test_traffic_stops_within_15_s_in_the_middle_of_a_long_trial(network, tmp_path, fault):
+def test_traffic_stops_within_15_s_in_the_middle_of_a_long_trial(network, tmp_path, fault, generator):
     long = {
         "benchmark_dut": "linux",
         "benchmark_frames": 64,
         "benchmark_options": {"mrr": LIGHT | {"trial_duration": 90}},
     }
     with two_servers(tmp_path) as lab:
-        run = lab.start("pair", **RUN | long | {"reservation_lease": 180})
+        run = lab.start(
+            "pair", **RUN | long | {"reservation_lease": 180}, benchmark_generator=generator, trex_dir=TREX_DIR or ""
+        )
         assert wait_until(lambda: run.ended or lab.frames_sent() > 3000, 300) and not run.ended, run.output
         struck = changed = time.monotonic()
         with fault(lab, run):
@@ -109,4 +112,4 @@ def test_traffic_stops_within_15_s_in_the_middle_of_a_long_trial(network, tmp_pa
                 time.sleep(0.1)
                 changed = changed if sent == lab.frames_sent() else time.monotonic()
                 assert changed - struck < STOP_S
-        print(f"{fault.__name__}: traffic stopped after {changed - struck:.1f} s")
+        print(f"{fault.__name__}, {generator}: traffic stopped after {changed - struck:.1f} s")

@@ -104,6 +104,13 @@ def test_one_machine_under_two_names_gives_no_core_twice():
     assert fit(plan, plan.cases[0], hosts).duts["1n-skx-dut1"]["startup"]["workers"] == [10, 66]
 
 
+def test_two_duts_on_one_machine_get_different_cores():
+    plan = plan_for("3n-skx")
+    hosts = hosts_of(plan)
+    hosts["3n-skx-dut2"].facts["boot_id"] = hosts["3n-skx-dut1"].facts["boot_id"]
+    assert [dut["startup"]["workers"] for dut in fit(plan, plan.cases[0], hosts).duts.values()] == [[1, 57], [2, 58]]
+
+
 @pytest.mark.parametrize(
     ("nic", "frame", "mpps"),
     [("x710", 64, 29.761904), ("xxv710", 64, 37.5), ("xxv710", 1518, 3.982445), ("x710", "imix", 6.687472)],

@@ -1,6 +1,7 @@
 """The queue of leases on one machine."""
 
 import os
+import subprocess
 import time
 
 import pytest
@@ -43,7 +44,7 @@ def test_each_functional_run_gets_its_own_ring_and_none_overtakes_a_measuring_ru
     assert ask("whole") == ["a", "b", "c"]
     file("a").unlink()
     file("b").unlink()
-    assert [ask("c", RINGS), ask("d", RINGS)] == [[], ["whole"]]
+    assert [ask("c", RINGS), ask("d", RINGS)] == [[], ["c", "whole"]]
 
 
 def test_a_run_that_fell_silent_loses_the_machine_and_may_not_touch_it_again(monkeypatch):
@@ -68,6 +69,17 @@ def test_a_long_reboot_does_not_cost_provisioning_its_lease(monkeypatch):
     assert ask("b") == ["provision"]
     silence("provision", 61)
     assert ask("b") == []
+
+
+def test_a_waiting_run_is_woken_when_a_lease_goes_or_runs_out():
+    for change in (lambda: silence("a", 62), file("a").unlink):
+        file("a").unlink(missing_ok=True)
+        ask("a")
+        condition = leases.unchanged(leases.live_leases())
+        silence("a", 30)
+        assert subprocess.call(["sh", "-c", condition]) == 0
+        change()
+        assert subprocess.call(["sh", "-c", condition]) == 1
 
 
 def test_a_torn_lease_holds_nothing():

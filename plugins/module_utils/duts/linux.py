@@ -56,7 +56,10 @@ class LinuxDut(Dut):
         return run("ip", "netns", "exec", self._namespace, *argv, stdin=stdin)
 
     def is_alive(self) -> bool:
-        return Path("/run/netns", self._namespace).exists()
+        return Path("/run/netns", self._namespace).exists() and self._has_links()
+
+    def _has_links(self) -> bool:
+        return sum(link["ifname"] in SIDES and "LOWER_UP" in link["flags"] for link in self._links()) == len(SIDES)
 
     def start(self) -> None:
         names = self.take_ports(pci.KERNEL)
@@ -79,9 +82,7 @@ class LinuxDut(Dut):
                 self._steer_interrupts(side, port["pci"])
             else:
                 self._steer_virtual(side)
-        if not wait_until(
-            lambda: all("LOWER_UP" in link["flags"] for link in self._links() if link["ifname"] in SIDES), 15
-        ):
+        if not wait_until(self._has_links, 15):
             raise BenchError("a port's link did not come back in 15 s")
         self.reset()
 

@@ -66,6 +66,10 @@ class Generator(ABC):
         """Send frames from one port, and return what arrived on each. Only for a generator that `captures`."""
         raise NotImplementedError
 
+    def arrived(self) -> int | None:
+        """During a trial, return a count that grows as frames come back, if there is one."""
+        return None
+
     def direction_name(self, index: int) -> str:
         return f"{self.ports[index]} -> {self.ports[1 - index]}"
 

@@ -160,6 +160,9 @@ class BuiltinGenerator(Generator):
                 time.sleep(idle_s)
                 woke += idle_s
 
+    def arrived(self) -> int:
+        return sum(tap.count() for tap in self._taps)
+
     def _missing(self, sent: list[int]) -> int:
         return sum(count - tap.count() for count, tap in zip(sent, self._taps))
 

@@ -185,6 +185,9 @@ class TrexGenerator(Generator):
             wait_until(lambda: min(counters.update().sent) >= whole, self._tolerance_s, 0.001)
         return request.duration_s
 
+    def arrived(self) -> int:
+        return sum(port["ipackets"] for port in self._read().values())
+
     def _read(self) -> dict[int, Any]:
         stats = self._client.get_stats(ports=self._ids)
         return {port: stats[port] for port in self._ids}

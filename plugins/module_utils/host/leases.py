@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BenchError
-from .daemon import RUN_ROOT, locked, run_folder
+from .daemon import RUN_ROOT, run_folder
 from .shell import read
 
 LEASES = RUN_ROOT / ".leases"
@@ -80,21 +81,20 @@ def _silence_s(file: Path, tidy: bool) -> float:
 
 
 def ask(file: Path, wanted: Lease) -> dict[Path, Lease]:
-    """Take a lease, or a place in the queue. Return what stands in its way, which is nothing once it is held."""
-    with locked(run_folder(LEASES)):
-        leases = live_leases(tidy=True)
-        mine = leases.pop(file, None)
-        place = mine.place if mine else 1 + max((lease.place for lease in leases.values()), default=0)
-        before = {path: lease for path, lease in leases.items() if lease.held or lease.place < place}
-        if mine and mine.held:
-            os.utime(file)
-            return {}
-        choices: list[list[str] | None] = [*wanted.rings] or [None]
-        free = [ring for ring in choices if not any(lease.bars(ring) for lease in before.values())]
-        rings = [free[0]] if free and free[0] else wanted.rings
-        if free or not mine:
-            _write(file, replace(wanted, rings=rings, held=bool(free), since=time.time(), place=place))
-        return {} if free else {path: lease for path, lease in before.items() if any(map(lease.bars, choices))}
+    """Take a lease, or a place in the queue, with `LEASES` locked. Return what stands in its way."""
+    leases = live_leases(tidy=True)
+    mine = leases.pop(file, None)
+    place = mine.place if mine else 1 + max((lease.place for lease in leases.values()), default=0)
+    before = {path: lease for path, lease in leases.items() if lease.held or lease.place < place}
+    if mine and mine.held:
+        os.utime(file)
+        return {}
+    choices: list[list[str] | None] = [*wanted.rings] or [None]
+    free = [ring for ring in choices if not any(lease.bars(ring) for lease in before.values())]
+    rings = [free[0]] if free and free[0] else wanted.rings
+    if free or not mine:
+        _write(file, replace(wanted, rings=rings, held=bool(free), since=time.time(), place=place))
+    return {} if free else {path: lease for path, lease in before.items() if any(map(lease.bars, choices))}
 
 
 def _write(file: Path, lease: Lease) -> None:
@@ -116,6 +116,16 @@ def listing(leases: dict[Path, Lease]) -> list[dict[str, Any]]:
                 | {"token": file.stem, "renewed": file.stat().st_mtime}
             )
     return rows
+
+
+def unchanged(leases: dict[Path, Lease]) -> str:
+    """Return a shell condition that holds until one of these leases changes, goes or runs out."""
+    terms = []
+    for file, lease in leases.items():
+        with suppress(FileNotFoundError):
+            terms.append(rf"\( -inum {file.stat().st_ino} -newermt '-{lease.lease_s:.0f} seconds' \)")
+    files = shlex.join(map(str, leases))
+    return f'[ "$(find {files} \\( {" -o ".join(terms)} \\) -printf x 2>/dev/null)" = {"x" * len(leases)} ]'
 
 
 def own_lease() -> Path | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import time
 from typing import Any
 
 from ..errors import BenchError
-from .leases import Lease, ask, lease_file, listing, live_leases
+from .daemon import locked, run_folder
+from .leases import LEASES, Lease, ask, lease_file, listing, live_leases, unchanged
 from .node import sweep
 
 OPTIONS: dict[str, Any] = {
@@ -30,12 +30,7 @@ def reserve(params: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
         return {"leases": listing(live_leases())}
     file = lease_file(params["run"], params["outlasts_reboot"])
     wanted = Lease(params["holder"], params["purpose"], float(params["lease"]), params["rings"])
-    obstacles, deadline = ask(file, wanted), time.monotonic() + float(params["wait"])
-    while obstacles and time.monotonic() < deadline:
-        time.sleep(0.25)
-        if not file.exists():  # Its run has ended.
-            break
-        obstacles = ask(file, wanted)
-    if obstacles:
-        return {"held": False, "leases": listing(obstacles)}
+    with locked(run_folder(LEASES)):
+        if obstacles := ask(file, wanted):
+            return {"held": False, "leases": listing(obstacles), "unchanged": unchanged({**obstacles, file: wanted})}
     return {"held": True, "leases": listing({file: live_leases()[file]}), "cleared": sweep()}

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from ..errors import BenchError
-from ..generators.base import Counts, Generator, Request
+from ..generators.base import Counts, Generator, Request, Watch
 from ..search.latency import stream_pps, summary
 from ..search.trial import Trial
 from ..values import rate_text
@@ -19,10 +19,15 @@ from ..values import rate_text
 ATTEMPTS = 3
 TIMER_ERROR = 0.001  # How much longer than asked a trial may seem without having been stretched.
 LIGHT_LOAD_PPS = 50e3
+DEAD_AFTER_S = 5.0
 
 
 class InterruptedTrialError(Exception):
     """Nobody is following the measurement, so traffic must stop."""
+
+
+class _SilentTrialError(Exception):
+    """Nothing has come back for so long that the DUT may have died."""
 
 
 class Follower(Protocol):
@@ -64,22 +69,39 @@ class Meter:
         self.follower.say(f"{purpose}: {_outcome(trial)}")
         return trial
 
-    def send(self, request: Request) -> Counts:
+    def send(self, request: Request, expect_frames: bool = False) -> Counts:
         """Send traffic, again if it was interrupted."""
         while True:
             try:
                 with self._turn(request.load_pps):
                     self.follower.watch()
-                    counts = self.generator.send(request, self.follower.watch)
+                    counts = self.generator.send(request, self._vigil() if expect_frames else self.follower.watch)
+            except _SilentTrialError:
+                self._confirm_alive()
+                expect_frames = False  # It only collapses at this load.
             except InterruptedTrialError:
                 self.follower.await_return()
             else:
                 self.forwarded.update({way: max(0, count) for way, count in enumerate(counts.forwarded)})
                 return counts
 
+    def _vigil(self) -> Watch:
+        """Return a watch that also ends a long trial into a dead DUT."""
+        seen, due = None, time.monotonic()
+
+        def watch() -> None:
+            nonlocal seen, due
+            self.follower.watch()
+            if time.monotonic() >= due:
+                before, seen, due = seen, self.generator.arrived(), time.monotonic() + DEAD_AFTER_S
+                if before is not None and seen == before:
+                    raise _SilentTrialError
+
+        return watch
+
     def _valid(self, request: Request) -> Trial:
         for attempt in range(1, ATTEMPTS + 1):
-            counts = self.send(request)
+            counts = self.send(request, request.duration_s > 2 * DEAD_AFTER_S)
             time.sleep(self.pacing.rest_s)
             trial, fault = _account(request, counts), self._fault(counts)
             if not fault and not all(counts.forwarded):

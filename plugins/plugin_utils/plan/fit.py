@@ -53,16 +53,17 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
     traffic = traffic_for(case.test, case.path, case.frame, macs, case.dut == "external")
     generator, trex, tg_cpus = _generator(plan, case, hosts[plan.testbed.tg.name], macs)
     duts, cores = {}, ""
+    # One machine under several names has one set of CPUs.
+    busy = {hosts[plan.testbed.tg.name].facts["boot_id"]: tg_cpus}
     for index, node in enumerate(case.managed_nodes):
         host = hosts[node.name]
-        # One machine under two names has one set of CPUs.
-        shared = host.facts["boot_id"] == hosts[plan.testbed.tg.name].facts["boot_id"] and not host.cpus
+        taken = busy.setdefault(host.facts["boot_id"], [])
         numa = nic_of(host.facts, case.path.hops[index].ports[0]).get("numa")
-        usable = usable_cores(host.facts, host.cpus, numa, tg_cpus if shared else ())
-        placement = place_dut(node.name, host.facts, usable, case.cores, tg_cpus if shared or host.cpus else ())
+        usable = usable_cores(host.facts, host.cpus, numa, () if host.cpus else taken)
+        placement = place_dut(node.name, host.facts, usable, case.cores, taken)
         if case.test.most("spare_cores"):
             placement = with_spare_core(node.name, placement, usable[case.cores :], plan.testbed.embedded)
-        tg_cpus = [*tg_cpus, *placement.workers, *placement.spare]
+        busy[host.facts["boot_id"]] = [*taken, *placement.workers, *placement.spare]
         duts[node.name], cores = _dut(plan, case, index, host, placement, macs), placement.label(case.cores)
 
     added = (direction.added_bytes for direction in parse_traffic(traffic).directions)

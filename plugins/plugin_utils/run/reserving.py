@@ -21,7 +21,7 @@ from .action import OUTAGE_S, BenchAction, UnreachableError
 from .keeper import Keeper
 from .workspace import Workspace
 
-REMIND_S = 60
+REMIND_S, WATCH_S = 60, 15
 # A boot tells machines apart, and /run tells apart the containers on one.
 _IDENTIFY = "echo machine $(cat /proc/sys/kernel/random/boot_id)-$(stat -c %d /run)"
 
@@ -129,11 +129,17 @@ def _await_turn(action: BenchAction, request: dict[str, Any], deadline: float) -
         state += f"; {queued} waiting before this run" if queued else ""
         if (alive and time.monotonic() > deadline) or action.is_orphan:
             raise BenchError(f"{action.target} is reserved: {state}. To wait for it, set reservation_wait, such as 2h")
-        if time.monotonic() > told + REMIND_S:
-            action.say(f"{action.target}: waiting, as it is {state}")
-            told = time.monotonic()
-        # The wait is on the host, since each call costs the run that holds it some CPU time.
-        request = {**request, "wait": min(20, max(2, deadline - time.monotonic()))}
+        # A shell watches, since each start of Python would take CPU time from the run that is measuring there.
+        watch = f"for n in $(seq {WATCH_S}); do {answer['unchanged']} || exit 1; sleep 1; done"
+        while True:
+            if time.monotonic() > told + REMIND_S:
+                action.say(f"{action.target}: waiting, as it is {state}")
+                told = time.monotonic()
+            if time.monotonic() > deadline or action.is_orphan:
+                time.sleep(2)
+                break
+            if action.shell(watch, OUTAGE_S)["rc"]:
+                break
     return answer
 
 

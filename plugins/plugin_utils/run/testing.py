@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -71,7 +72,13 @@ def measure(step: Step, state: CaseState, fitted: Fitted) -> None:
         if state.worker:
             step.action.dismiss(state.worker)
         state.worker = step.action.start_measuring(MODULES[state.case.method][0], arguments)["worker"]
-        return step.action.follow(str(state.worker), _label(step, state))
+        try:
+            return step.action.follow(str(state.worker), _label(step, state))
+        except BenchError:
+            if fitted.trex and not step.action.gave_up:  # It would go on with the trial of a client that has died.
+                with suppress(BenchError):
+                    step.action.module("trex_server", {"run_dir": fitted.trex["run_dir"], "state": "stopped"})
+            raise
 
     state.measured = check_frames(fitted, run) if fitted.functional else run(arguments)
     if state.measured.get("failed"):
