@@ -65,7 +65,7 @@ def test_a_run_that_is_struck_again_and_again_loses_nothing_and_leaves_nothing(n
             kept |= finished(lab)
             with fault(lab, run):
                 if fault is faults.outage:
-                    time.sleep(STOP_S)
+                    time.sleep(STOP_S + 30 * (number % 2))  # The longer one outlasts SSH itself.
                     assert_silent(lab)
                 else:
                     run.finish()

@@ -30,7 +30,7 @@ def test_a_live_run_keeps_its_machines_past_its_lease_and_a_dead_one_loses_them(
 
         first.kill_controller()
         assert lab.leftovers()
-        second = lab.run("pair", **BRIEF)
+        second = lab.run("pair,2n-veth", "-i", "inventories/local", **BRIEF)
         assert second.code == 0, second.output
         assert "pair-dut: cleared up what an earlier run left of pair-dut" in second.output
         assert not lab.leftovers()

@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...module_utils.errors import BenchError
+from ...module_utils.values import listed
 from ..plan.plan import Plan
 from ..plan.settings import given
 from ..results.store import read_result, result_path, write_atomically
@@ -51,7 +52,7 @@ def settings_variables(step: Step) -> dict[str, Any]:
             settings, digests = dict(first["settings"]), dict(first["digests"])
         except (ValueError, KeyError, TypeError):
             raise BenchError(f"{file} is damaged, so this run cannot be resumed") from None
-        changed = [f"benchmark_{key}" for key, value in asked.items() if value != settings.get(key)]
+        changed = [f"benchmark_{key}" for key, value in asked.items() if _words(value) != _words(settings.get(key))]
         changed += [key for key in {*digests, *request["digests"]} if digests.get(key) != request["digests"].get(key)]
         if changed:
             raise BenchError(
@@ -101,6 +102,11 @@ def begin(step: Step, plan: Plan) -> None:
 
 def _request_file(folder: Path, testbed: str) -> Path:
     return folder / "requests" / f"{quote(testbed, safe='')}.json"
+
+
+def _words(value: object) -> list[str]:
+    """Make `-e benchmark_frames=64,imix` equal to the same list in YAML."""
+    return [json.dumps(value, sort_keys=True)] if isinstance(value, dict) else [str(word) for word in listed(value)]
 
 
 def _key(identity: dict[str, Any]) -> tuple[object, ...]:

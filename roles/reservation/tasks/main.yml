@@ -17,8 +17,8 @@
     outlasts_reboot: "{{ reservation_outlasts_reboot }}"
   delegate_to: "{{ item.host }}"
   loop: >-
-    {{ ansible_play_hosts | map('extract', hostvars, 'reservation_place') | selectattr('machine', 'defined')
-       | sort(attribute='machine') | unique(attribute='machine') }}
+    {{ ansible_play_hosts | map('extract', hostvars) | selectattr('reservation_place.machine', 'defined')
+       | map(attribute='reservation_place') | sort(attribute='machine') | unique(attribute='machine') }}
   loop_control:
     label: "{{ item.host }}"
   run_once: true

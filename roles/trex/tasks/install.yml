@@ -34,6 +34,7 @@
         validate_certs: "{{ trex_validate_certs }}"
         mode: "0600"
       when: _trex_is_url
+      no_log: "{{ trex_tarball is search('://[^/]*@') }}"
 
     - name: Copy the tarball
       ansible.builtin.copy:

@@ -7,6 +7,7 @@
         url: "{{ _vpp_repository }}/gpgkey"
         dest: /usr/share/keyrings/fdio.asc
         mode: "0644"
+      no_log: "{{ _vpp_has_login }}"
 
     - name: Add the repository
       ansible.builtin.copy:
@@ -14,7 +15,8 @@
         content: >
           deb [signed-by=/usr/share/keyrings/fdio.asc]
           {{ _vpp_repository }}/{{ ansible_facts.distribution | lower }} {{ ansible_facts.distribution_release }} main
-        mode: "0644"
+        mode: "{{ '0600' if _vpp_has_login else '0644' }}"
+      no_log: "{{ _vpp_has_login }}"
 
     # A priority over 1000 lets an older release replace a newer one.
     - name: Prefer the chosen release
@@ -34,6 +36,7 @@
       ansible.builtin.command:
         argv: [apt-cache, policy, vpp, libvppinfra, vpp-plugin-core, vpp-plugin-dpdk, vpp-drivers, vpp-crypto-engines]
       register: _vpp_offered
+      no_log: "{{ _vpp_has_login }}"
       changed_when: false
 
     - name: Install them
@@ -54,6 +57,8 @@
         gpgkey: "{{ _vpp_repository }}/gpgkey"
         repo_gpgcheck: true
         gpgcheck: false # The repository's index is signed; its packages are not.
+        mode: "{{ '0600' if _vpp_has_login else '0644' }}"
+      no_log: "{{ _vpp_has_login }}"
 
     - name: Install them
       ansible.builtin.dnf:

@@ -12,3 +12,4 @@ _vpp_staged: "{{ _vpp_files | map('basename') | map('regex_replace', '^', _vpp_s
 _vpp_candidate: '(?m)^(\S+):\n.*\n +Candidate: {{ _vpp_release or "[0-9]" }}'
 _vpp_apt_install: [apt-get, install, --yes, --reinstall, --allow-downgrades, -o, "Dpkg::Options::=--force-confold"]
 _vpp_rpm_install: [sh, -c, 'dnf install --assumeyes --nogpgcheck "$@" && rpm --upgrade --force "$@"', sh]
+_vpp_has_login: "{{ vpp_repository is search('://[^/]*@') }}"
