@@ -150,7 +150,12 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
         "rx_queues": queues,
         "spare_core": bool(placement.spare),
     }
-    found |= {"mtu": plan.mtu, "run_dir": hop.node.run_dir, "qat": list(hop.node.qat)}
+    found |= {
+        "largest_frame": case.largest_frame,
+        "mtu": plan.mtu,
+        "run_dir": hop.node.run_dir,
+        "qat": list(hop.node.qat),
+    }
     blocks = render_blocks(case.test, case.dut, case.path, index, macs, found)
     startup: dict[str, Any] = {
         "driver": case.driver,

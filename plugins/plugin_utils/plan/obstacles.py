@@ -16,6 +16,7 @@ _ANY_HOST = {
     "io_workers": 1,
     "rx_queues": 1,
     "mtu": 1500,
+    "largest_frame": 64,
     "run_dir": "/run",
     "spare_core": True,
     "qat": [],
