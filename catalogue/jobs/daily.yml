@@ -22,6 +22,7 @@
     - ethip4ipsec1000tnlsw-ip4base-int-aes256gcm*
     - ethip4ipsec40tnlsw-ip4base-policy-aes256gcm
     - ethip4-loadbalancer-maglev
+    - "*-nat44ed-h1024-*-cps"
     - "*-testpmd"
     - "*-l3fwd"
   methods: mrr

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 
 class ModuleDocFragment:
-    DOCUMENTATION = r"""
+    BASE = r"""
 requirements:
   - Python 3.9 or later with numpy, which the role C(dataplane.bench.tg_python) provides.
   - C(flock), from util-linux.
@@ -19,6 +19,33 @@ attributes:
     description: The measurement is detached already, and its progress is printed as it runs.
     support: none
 options:
+  sealed_generator:
+    description: Set by the action plugin, which moves O(generator) here to keep it out of logs. Leave it unset.
+    type: str
+  dut_commands:
+    description:
+      - Commands that this host runs to act on the device, each a list of words. C(reset) empties its session table before a trial,
+        C(change) changes its configuration under load, and C(client) runs its client.
+    type: dict
+  relayed:
+    description: Set by the role C(dataplane.bench.benchmark), to what it does on the DUT itself. Leave it unset.
+    type: list
+    elements: str
+  turn_lock:
+    description: An existing file that generators on one CPU lock, to take turns with trials of over 50 kpps.
+    type: path
+  labels:
+    description:
+      - How the report names this result. The keys are C(testbed), C(dut), C(build), C(nic), C(driver), C(test), C(frame) and C(cores).
+      - By default the testbed is the host's name, and the test is the task's.
+    type: dict
+notes:
+  - Each result is appended to the fact C(dataplane_results), which the role C(dataplane.bench.report) renders.
+  - If the controller is silent for 10 s, traffic stops. The measurement goes on if it returns within 150 s.
+"""
+
+    DOCUMENTATION = r"""
+options:
   generator:
     description:
       - The traffic generator, as a mapping with C(type) and the keys of that type.
@@ -30,9 +57,6 @@ options:
         C(stops_early), if it understands C(max_lost); C(tolerance_s); and C(timeout_s), how late an answer may be (60 s).
     type: dict
     required: true
-  sealed_generator:
-    description: Set by the action plugin, which moves O(generator) here to keep it out of logs. Leave it unset.
-    type: str
   traffic:
     description:
       - What to send. The C(command) generator needs none.
@@ -46,6 +70,9 @@ options:
       - With C(address) the builtin generator answers ARP and neighbour discovery for it, and with C(gateway) it sends
         to that router. Otherwise frames go to C(dst_mac), or to the other port's own address.
       - C(profile), in place of C(directions), is the path on the TG of a TRex stream profile.
+      - With C(transactions), a TRex that was started with C(--astf) opens connections from the first direction's sources
+        to its destinations, and every load is transactions a second. It takes C(protocol) (C(udp) or C(tcp)),
+        C(data_frames) in each direction (0), C(ports) for each client (63), and C(stateful), if the DUT keeps sessions.
     type: dict
   min_load_pps:
     description: The least load to try, all directions summed. By default 18,002 pps, or O(max_load_pps) if that is less.
@@ -66,15 +93,4 @@ options:
   hold_s:
     description: Leave a load running after the task, for up to this many seconds and never over 10, so that the DUT can be watched.
     type: raw
-  turn_lock:
-    description: An existing file that generators on one CPU lock, to take turns with trials of over 50 kpps.
-    type: path
-  labels:
-    description:
-      - How the report names this result. The keys are C(testbed), C(dut), C(build), C(nic), C(driver), C(test), C(frame) and C(cores).
-      - By default the testbed is the host's name, and the test is the task's.
-    type: dict
-notes:
-  - Each result is appended to the fact C(dataplane_results), which the role C(dataplane.bench.report) renders.
-  - If the controller is silent for 10 s, traffic stops. The measurement goes on if it returns within 150 s.
 """

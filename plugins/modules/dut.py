@@ -19,9 +19,9 @@ attributes:
     support: none
 options:
   state:
-    description: Whether to configure the DUT or to read what it has counted since.
+    description: Whether to configure the DUT, to do an errand of that configuration, or to read what it has counted since.
     type: str
-    choices: [applied, inspected]
+    choices: [applied, acted, inspected]
     default: applied
   run_dir:
     description: The node's private folder.
@@ -30,6 +30,14 @@ options:
   spec:
     description: The DUT's C(kind), its C(startup) settings, its C(config) by section and its C(proofs). Needed to apply.
     type: dict
+  errand:
+    description: Which sections of the applied configuration to run. Needed to act.
+    type: str
+    choices: [reset, change, client]
+  values:
+    description: What to put in place of C({seconds}) and C({bytes}) in a client's command.
+    type: dict
+    default: {}
   restart:
     description: Restart even if the same configuration is running.
     type: bool
@@ -52,6 +60,10 @@ build:
   description: The DUT's version.
   returned: after applying
   type: str
+output:
+  description: What a client or a server printed.
+  returned: after acting
+  type: str
 inspected:
   description: The frames on its C(ports) and C(workers), the C(proof_values), and any C(metrics) and C(details).
   returned: after inspecting
@@ -64,16 +76,21 @@ from ..module_utils.duts.control import control_dut
 from ..module_utils.module import serve
 
 OPTIONS = {
-    "state": {"type": "str", "choices": ["applied", "inspected"], "default": "applied"},
+    "state": {"type": "str", "choices": ["applied", "acted", "inspected"], "default": "applied"},
     "run_dir": {"type": "path", "required": True},
     "spec": {"type": "dict"},
+    "errand": {"type": "str", "choices": ["reset", "change", "client"]},
+    "values": {"type": "dict", "default": {}},
     "restart": {"type": "bool", "default": False},
     "runtime": {"type": "bool", "default": True},
 }
 
 
 def main() -> None:
-    serve(AnsibleModule(OPTIONS, required_if=[("state", "applied", ["spec"])]), control_dut)
+    serve(
+        AnsibleModule(OPTIONS, required_if=[("state", "applied", ["spec"]), ("state", "acted", ["errand"])]),
+        control_dut,
+    )
 
 
 if __name__ == "__main__":

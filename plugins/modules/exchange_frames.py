@@ -13,6 +13,7 @@ description:
 author: The dataplane.bench authors
 extends_documentation_fragment:
   - dataplane.bench.measuring
+  - dataplane.bench.measuring.base
 options:
   frames:
     description: Up to 1,000 frames, each with its C(port), 0 or 1, and the C(frame) in hexadecimal, without an FCS.

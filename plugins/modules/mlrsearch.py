@@ -11,6 +11,7 @@ description:
 author: The dataplane.bench authors
 extends_documentation_fragment:
   - dataplane.bench.measuring
+  - dataplane.bench.measuring.base
 options:
   goals:
     description:

@@ -12,6 +12,7 @@ description:
 author: The dataplane.bench authors
 extends_documentation_fragment:
   - dataplane.bench.measuring
+  - dataplane.bench.measuring.base
 options:
   loss_ratio:
     description: The target, from 1e-12 to 0.01.

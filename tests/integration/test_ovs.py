@@ -33,7 +33,8 @@ def test_one_command_compares_the_duts_and_flows_that_are_not_offloaded_fail(tmp
         vpp_prefix=VPP_PREFIX or "",
         **ONE_SHORT_TRIAL,
     )
-    assert [row["dut"] for row in outcome.rows if row["metric"] == "mrr" and float(row["value"])] == duts, outcome.output
+    measured = [row["dut"] for row in outcome.rows if row["metric"] == "mrr" and float(row["value"])]
+    assert measured == duts, outcome.output
     report = (outcome.folder / "report.md").read_text().splitlines()
     assert any(all(dut in map(str.strip, line.split("|")) for dut in duts) for line in report)
     assert "the flows are not offloaded: the NIC carried 0.0%" in outcome.results[-1]["message"]

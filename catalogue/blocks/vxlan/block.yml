@@ -6,4 +6,5 @@ derived:
   tunnels: vlans or 1
 overhead_bytes: 54 if vlans else 50
 left_out:
+  Open vSwitch is given one tunnel only: vlans and dut.startswith('ovs')
   it needs two DUTs: dut_count != 2 and (vlans or not functional)

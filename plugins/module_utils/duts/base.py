@@ -53,6 +53,11 @@ class Dut(ABC):
     def runtime(self) -> dict[str, Any]:
         """Return `workers`, the frames that each handled, with any `metrics` and `details`."""
 
+    def act(self, values: dict[str, Any]) -> str:
+        """Do an errand, whose sections are this object's `config`, and return what it printed."""
+        self.configure()
+        return ""
+
     def is_alive(self) -> bool:
         return self.daemon.pid is not None
 

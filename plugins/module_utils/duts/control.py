@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ class Control:
         same_start = (
             not restart
             and build
+            and not self._state.get("altered")
             and (old["kind"], old["startup"]) == (spec["kind"], spec["startup"])
             and dut.is_alive()
         )
@@ -91,6 +93,24 @@ class Control:
         except BenchError as error:
             raise self._explained(dut, error) from None
 
+    def act(self, errand: str, values: dict[str, Any]) -> str:
+        """Run the sections that are named `ERRAND.SECTION`, while a measurement goes on."""
+        spec, prefix = self._state["spec"], f"{errand}."
+        config = {name.removeprefix(prefix): text for name, text in spec["config"].items() if name.startswith(prefix)}
+        dut = self._dut({**spec, "config": config})
+        if errand == "change":  # What runs is no longer what was applied.
+            self._save(**{**self._state, "altered": True})
+        try:
+            output = dut.act(values)
+            command, _, pattern = config.get("until", "").strip().partition(" ~ ")
+            if command and not wait_until(lambda: re.search(pattern, dut.show(command), re.MULTILINE), SETTLE_S):
+                raise BenchError(
+                    f"{SETTLE_S} s after the {errand}, '{command}' still shows:\n{dut.show(command)[:500]}"
+                )
+        except BenchError as error:
+            raise self._explained(dut, error) from None
+        return output
+
     def remove(self) -> bool:
         if not self._state:
             return False
@@ -128,4 +148,6 @@ def control_dut(params: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
     control = Control(run_folder(params["run_dir"]))
     if params["state"] == "inspected":
         return {"inspected": control.inspect(params["runtime"])}
+    if params["state"] == "acted":
+        return {"changed": True, "output": control.act(params["errand"], params["values"])}
     return control.apply(params["spec"], params["restart"])

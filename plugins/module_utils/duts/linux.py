@@ -140,6 +140,10 @@ class LinuxDut(Dut):
         return True
 
     def configure(self) -> None:
+        self.act({})
+        (self.folder / "softnet").write_text(json.dumps(self._softnet()))
+
+    def act(self, values: dict[str, Any]) -> str:
         try:
             for section, argv in _LOADERS.items():
                 if section in self.config:
@@ -150,7 +154,7 @@ class LinuxDut(Dut):
                 f"{error}\nThis kernel lacks a feature that the test needs" if lacking else error
             ) from None
         self._raise_limits()
-        (self.folder / "softnet").write_text(json.dumps(self._softnet()))
+        return ""
 
     def _raise_limits(self) -> None:
         """These belong to the whole host, so they never go down and are put back. An embedded node may not set them."""

@@ -29,11 +29,13 @@ DATAPATH_TAP = "ovs-netdev"
 DEBIAN_DPDK_FOLDER = "/usr/lib/openvswitch-switch-dpdk"
 FLOWS_KEPT = 100
 MIN_OFFLOADED_PERCENT = 99
+_PORTS = {"side0": "1", "side1": "2", "tunnel0": "3"}  # OpenFlow's numbers for the names in templates.
 _PMD = re.compile(r"^pmd thread .*\n\s+packets received: (\d+)(?s:.*?)processing cycles: (\d+)", re.MULTILINE)
 
 
 class OvsDut(Dut):
     kind = "ovs"
+    sections = ("vsctl", "tunnel", "appctl", "flows")
 
     @property
     def _database(self) -> Daemon:
@@ -41,7 +43,7 @@ class OvsDut(Dut):
 
     def _tool(self, name: str, *words: object, stdin: str | None = None) -> str:
         target = ["--target", self.folder / "ovs.ctl"] if name == "appctl" else []
-        return run("env", f"OVS_RUNDIR={self.folder}", f"ovs-{name}", "--timeout=500", *target, *words, stdin=stdin)
+        return run("env", f"OVS_RUNDIR={self.folder}", f"ovs-{name}", "--timeout=300", *target, *words, stdin=stdin)
 
     def show(self, command: str) -> str:
         """Run `appctl ...`, `ofctl ...` or `vsctl ...`."""
@@ -90,7 +92,7 @@ class OvsDut(Dut):
             "pmd-rxq-assign": "roundrobin",
             "per-port-memory": "true",  # Sized from the rings. The shared pool takes 800 MB whatever they are.
         }
-        memory_mb = round(2 * startup["hugepages_mb"]) + 128
+        memory_mb = round(startup["hugepages_mb"])
         eal = f"-l {startup['main_cpu']} --file-prefix {self.folder.name} --no-telemetry"
         if startup["driver"] == "af_packet":
             eal += f" --no-huge --legacy-mem -m {memory_mb} --no-pci"
@@ -117,7 +119,7 @@ class OvsDut(Dut):
     @cached_property
     def _homes(self) -> list[str]:
         """Each side's bridge. A side that carries tunnels has one of its own."""
-        underlay = self.spec["config"].get("underlay", "").split()
+        underlay = self.spec["config"].get("tunnel", "").split()[:1]
         return [f"dpb-{side}" if side in underlay else BRIDGE for side in SIDES]
 
     @property
@@ -183,7 +185,7 @@ class OvsDut(Dut):
             bridge, _, flow = line.partition(" ")
             flows.setdefault(bridge, []).append(flow)
         for bridge, each in flows.items():
-            text = "\n".join(each).replace(SIDES[0], "1").replace(SIDES[1], "2")
+            text = re.sub("|".join(_PORTS), lambda name: _PORTS[name[0]], "\n".join(each))
             self._tool("ofctl", "--no-names", "--bundle", "add-flows", bridge, "-", stdin=text + "\n")
 
     def version(self) -> str:
@@ -194,19 +196,33 @@ class OvsDut(Dut):
         for first in range(0, len(commands), 2000):  # A command line has a limit.
             self._vsctl(commands[first : first + 2000])
             self._check_interfaces()
-        if "ip" in self.config:
-            for bridge in self._bridges:
-                run("sysctl", "-qe", f"net/ipv6/conf/{bridge}/disable_ipv6=1")
-            run("ip", "-batch", "-", stdin="\n".join(expand(self.config["ip"])) + "\n")
+        if "tunnel" in self.config:
+            self._add_tunnel(*self.config["tunnel"].split())
         for line in expand(self.config.get("appctl", "")):
-            self._appctl_patiently(line)
+            self.show(f"appctl {line}")
         self._add_flows(f"{BRIDGE} {flow}" for flow in expand(self.config.get("flows", "")))
 
-    def _appctl_patiently(self, line: str) -> None:
-        """The daemon hears of a new address from the kernel a moment later, and refuses routes until then."""
-        words = ["ovs-appctl", "--target", self.folder / "ovs.ctl", *shlex.split(line)]
-        if not (line.startswith("ovs/route/add") and wait_until(lambda: run(*words, check=False) == "OK\n", 5)):
-            run(*words)
+    def _add_tunnel(self, side: str, vni: str, address: str, peer: str, peer_mac: str) -> None:
+        """Put a VXLAN port in the bridge. Its frames leave through the side's own bridge, which has the address."""
+        underlay, ends = f"dpb-{side}", [f"options:local_ip={address.partition('/')[0]}", f"options:remote_ip={peer}"]
+        run("sysctl", "-qe", f"net/ipv6/conf/{underlay}/disable_ipv6=1")
+        run("ip", "address", "add", address, "dev", underlay)
+        run("ip", "link", "set", "dev", underlay, "arp", "off", "up")
+        port = [
+            "set",
+            "interface",
+            "tunnel0",
+            "type=vxlan",
+            f"ofport_request={_PORTS['tunnel0']}",
+            f"options:key={vni}",
+        ]
+        self._vsctl([["add-port", BRIDGE, "tunnel0"], [*port, *ends]])
+        self._check_interfaces()
+        # The daemon hears of the address from the kernel a moment later.
+        if not wait_until(lambda: f"dev {underlay}" in self.show("appctl ovs/route/show"), 10):
+            raise BenchError(f"Open vSwitch did not learn the route to {peer}")
+        self.show("appctl tnl/neigh/aging 3600")
+        self.show(f"appctl tnl/neigh/set {underlay} {peer} {peer_mac}")
 
     def _settle(self) -> str:
         """Return the datapath's flows. Removing them is the one way to have their counts credited at once."""

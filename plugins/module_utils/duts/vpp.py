@@ -12,12 +12,15 @@ from ..errors import BenchError
 from ..host.daemon import Daemon, run_folder
 from ..host.shell import run, wait_until
 from .base import SIDES, Dut
+from .hoststack import HostStack
 from .ranges import expand
 
 RUNTIME_S = 0.2
 # vppctl exits 0 whatever happens, so any answer to a configuration command but these is an error.
 _ACKNOWLEDGEMENT = re.compile(
     r"[\w/.-]*\d|host-\S+|ACL index:\d+|policy-index:\d+|\S+ routes/sec|flow \d+ added|Collector \S+ src address.*"
+    r"|configuration|(delay|\w+ fraction|packet size|worker wheel size|throughput|poll main thread|memory): .*"
+    r"|nsim not enabled"  # The network simulator prints its settings.
     r"|lb_vip_add ok \d+|.*: vip index is \d+|det44 .*inside \d+, outside \d+"
     r"|interface .*Secondary MAC Addresses not supported.*|\d+: clib_time_verify_frequency:.*"
     r"|tap .*\(continuing with default mode\)"
@@ -46,7 +49,7 @@ _INPUT_NODES = ("dpdk-input", "af-packet-input", "af_xdp-input", "rdma-input", "
 
 class VppDut(Dut):
     kind = "vpp"
-    sections = ("cli", "after", "function")
+    sections = ("cli", "after", "function", "page", "server", "program")
 
     def show(self, command: str) -> str:
         vppctl = Path(self.startup["prefix"], "bin/vppctl")
@@ -57,7 +60,7 @@ class VppDut(Dut):
         for device in self.startup["devices"]:
             self.undo.take_port({"pci": device}, self.port_driver())
         if self.startup["driver"] == "af_xdp":
-            self._match_channels(names)
+            self.match_channels(names)
         conf = self.folder / "startup.conf"
         conf.write_text(self.startup["file"])
         (self.folder / "cli.sock").unlink(missing_ok=True)
@@ -85,15 +88,6 @@ class VppDut(Dut):
             return "vpp" in self.show("show version")
         return False
 
-    def _match_channels(self, names: list[str | None]) -> None:
-        """Frames that the NIC steers to a queue with no XDP socket would go to the kernel."""
-        for name, port in zip(names, self.startup["ports"]):
-            if port["pci"]:
-                self.undo.later(
-                    "ethtool", "-L", name, "combined", re.findall(r"Combined:\s+(\d+)", run("ethtool", "-l", name))[-1]
-                )
-                run("ethtool", "-L", name, "combined", self.startup["rx_queues"])
-
     def _interface_commands(self, names: list[str | None]) -> list[str]:
         startup, commands = self.startup, []
         sizes = {"rxq": startup["rx_queues"], "txq": len(startup["workers"]) + 1, "ring": startup["descriptors"]}
@@ -118,12 +112,21 @@ class VppDut(Dut):
         return commands
 
     def configure(self) -> None:
-        self._execute([line for section in ("cli", "after") for line in expand(self.config.get(section, ""))])
-        if "function" in self.config:
+        self.act({})
+
+    def act(self, values: dict[str, Any]) -> str:
+        stack, config = HostStack(self.folder, self.startup), self.config
+        if "page" in config:
+            stack.write_page(int(config["page"]))
+        self._execute([line for section in ("cli", "after") for line in expand(config.get(section, ""))])
+        if "function" in config:
             self._start_function()
+        said = stack.serve(config["server"], self.show) if "server" in config else ""
+        return said + (stack.run(config["program"], values) if "program" in config else "")
 
     def stop(self) -> None:
-        Daemon(self.folder, "function").stop()
+        for helper in ("function", "server"):
+            Daemon(self.folder, helper).stop()
         super().stop()
 
     def _start_function(self) -> None:
@@ -154,8 +157,9 @@ class VppDut(Dut):
     def runtime(self) -> dict[str, Any]:
         # Since the last test. The short sample below may miss a load that is waiting for its turn.
         workers = parse_runtime(self.show("show runtime"))["workers"]
-        self.show("clear runtime")
-        time.sleep(RUNTIME_S)
+        if self.spec.get("held", True):  # Otherwise no load is left running, and the whole test is counted.
+            self.show("clear runtime")
+            time.sleep(RUNTIME_S)
         shown = self.show("show runtime")
         details = {"show runtime": shown, "show errors": self.show("show errors")}
         return {**parse_runtime(shown), "workers": workers, "details": details}

@@ -29,6 +29,8 @@ class Request:
     max_lost: int | None = None
     latency_pps: float = 0.0  # In each direction, on top of the load.
     first_only: bool = False  # Send in the first direction alone.
+    patient: bool = False  # Send every transaction, however long that takes.
+    until: Callable[[], bool] | None = None  # Ends the trial once it is true, if the generator `ends_on_request`.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Counts:
     tg_dropped: int = 0
     spoiled: str | None = None  # Why these counts cannot be trusted.
     latency: tuple[Histogram, ...] = ()
+    intended_s: float = 0.0  # How long the trial was to last, if its traffic decides that and not the request.
 
 
 class Generator(ABC):
@@ -49,6 +52,7 @@ class Generator(ABC):
     options: ClassVar[tuple[str, ...]]
     measures_latency: ClassVar[bool] = True
     captures: ClassVar[bool] = False
+    ends_on_request: ClassVar[bool] = False
     stops_early = True
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:

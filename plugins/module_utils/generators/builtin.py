@@ -32,6 +32,7 @@ CHECK_EVERY_S = 0.05
 class BuiltinGenerator(Generator):
     options = ("ports", "cpu")
     captures = True
+    ends_on_request = True
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         super().__init__(spec, traffic)
@@ -151,6 +152,8 @@ class BuiltinGenerator(Generator):
             if now >= next_check:
                 next_check = now + CHECK_EVERY_S
                 watch()
+                if request.until and request.until():
+                    return now, stalled_s
                 # Allow for the frames in flight: a stop that settled counters do not confirm wastes the trial.
                 in_flight = request.load_pps * request.late_wait_s
                 if request.max_lost is not None and self._missing(sent) > request.max_lost + in_flight:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import BenchError
 from ..values import choice, flag, frame_size, integer, listed, mac_address, mapping
+from .transactions import Transactions, parse_transactions
 
 # 28 x 64, 16 x 570 and 4 x 1518, reduced and interleaved.
 IMIX = (64, 570, 64, 64, 570, 64, 1518, 64, 570, 64, 570, 64)
@@ -79,6 +80,7 @@ class Traffic:
     frame: str
     directions: tuple[Direction, ...]
     profile: str | None = None  # A TRex stream profile, in place of directions.
+    transactions: Transactions | None = None  # If so, the first direction is the clients'.
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -94,14 +96,20 @@ def frame_sizes(frame: str) -> tuple[int, ...]:
 
 
 def parse_traffic(value: object) -> Traffic:
-    spec = mapping(value, "traffic", ("frame", "directions", "profile"))
+    spec = mapping(value, "traffic", ("frame", "directions", "profile", "transactions"))
     frame = frame_size(spec.get("frame", 64), "traffic.frame")
     items = listed(spec.get("directions"))
     if "profile" in spec and not items:
         return Traffic(frame, (), str(spec["profile"]))
     if "profile" in spec or len(items) not in (1, 2):
         raise BenchError("traffic takes either one or two directions, or a profile")
-    traffic = Traffic(frame, tuple(_direction(item, f"traffic.directions[{i}]") for i, item in enumerate(items)))
+    traffic = Traffic(frame, tuple(parse_direction(item, f"traffic.directions[{i}]") for i, item in enumerate(items)))
+    if "transactions" in spec:
+        shape, forward = parse_transactions(spec["transactions"], "traffic.transactions"), traffic.directions[0]
+        if forward.version != 4 or forward.added_bytes:
+            raise BenchError("transactions run over untagged IPv4 only")
+        shape.check(frame, forward.src_ip.count)
+        return Traffic(frame, traffic.directions, transactions=shape)
     needed = max(direction.header_bytes for direction in traffic.directions) + MIN_PAYLOAD_BYTES + FCS_BYTES
     if min(traffic.sizes) < needed:
         raise BenchError(
@@ -112,7 +120,7 @@ def parse_traffic(value: object) -> Traffic:
     return traffic
 
 
-def _direction(value: object, what: str) -> Direction:
+def parse_direction(value: object, what: str) -> Direction:
     spec = mapping(value, what, [field.name for field in fields(Direction) if field.name != "version"])
     versions = set()
 

@@ -48,6 +48,7 @@ class _Counters:
 class TrexGenerator(Generator):
     options = ("dir", "ports", "rpc_port", "publisher_port", "tolerance_s", "link_gbps")
     captures = True
+    ends_on_request = True
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         super().__init__({"ports": [0, 1], **spec}, traffic)
@@ -66,7 +67,7 @@ class TrexGenerator(Generator):
         self._latency_ids: list[int] = []
 
     def open(self, cleanup: ExitStack) -> dict[str, Any]:
-        self._api = api = _import_client(self.spec.get("dir"))
+        self._api = api = import_client(self.spec.get("dir"))
         with self._errors("cannot connect to TRex"):
             self._client = client = api.STLClient(
                 server="127.0.0.1", sync_port=self._rpc_port, async_port=self._publisher_port
@@ -82,8 +83,7 @@ class TrexGenerator(Generator):
                 client.set_port_attr(ports=self._ids, promiscuous=True)
             self._senders = self._add_streams([Span(int(port["src_mac"].replace(":", ""), 16)) for port in ports])
             self._await_silence()
-            names = client.get_xstats(self._ids[0]) if hasattr(client, "get_xstats") else ()  # Old clients lack it.
-            self._counts_pauses = any(map(_PAUSE_COUNTER.fullmatch, names))
+            self._find_pause_counters()
             version = client.get_server_version()["version"]
         drivers = [port["driver"] for port in ports]
         return {"version": version, "ports": self.ports, "drivers": drivers, "tolerance_s": self._tolerance_s}
@@ -149,11 +149,10 @@ class TrexGenerator(Generator):
             wait_s = max(0.002, request.late_wait_s - (time.monotonic() - ended))  # Stopping was waiting too.
             forwarded, late = settle(lambda: counters.update().received, lambda: counters.sent, wait_s)
             offered, latency = counters.sent, self._latency(len(senders)) if request.latency_pps else ()
-            paused = self._pauses() != pauses
+            spoiled = self._spoiled_by_pauses(pauses)
         if latency:
             offered = tuple(count - histogram.sent for count, histogram in zip(offered, latency))
             forwarded = tuple(max(0, count - histogram.received) for count, histogram in zip(forwarded, latency))
-        spoiled = "pause frames slowed the generator; turn flow control off at both ends" if paused else None
         return Counts(offered, forwarded, actual_s, self._tolerance_s, late, counters.dropped, spoiled, latency)
 
     def exchange(self, port: int, frames: Sequence[bytes], listen_s: float) -> list[tuple[int, bytes]]:
@@ -177,6 +176,8 @@ class TrexGenerator(Generator):
         while (left_s := started + request.duration_s - time.monotonic()) > 0:
             time.sleep(min(left_s, CHECK_EVERY_S))
             watch()
+            if request.until and request.until():
+                return time.monotonic() - started
             may_stop = request.max_lost is not None and left_s > 1.5 * CHECK_EVERY_S
             if may_stop and counters.update().missing > (request.max_lost or 0) + in_flight:
                 return time.monotonic() - started
@@ -191,6 +192,15 @@ class TrexGenerator(Generator):
     def _read(self) -> dict[int, Any]:
         stats = self._client.get_stats(ports=self._ids)
         return {port: stats[port] for port in self._ids}
+
+    def _find_pause_counters(self) -> None:
+        client = self._client
+        names = client.get_xstats(self._ids[0]) if hasattr(client, "get_xstats") else ()  # Old clients lack it.
+        self._counts_pauses = any(map(_PAUSE_COUNTER.fullmatch, names))
+
+    def _spoiled_by_pauses(self, before: int) -> str | None:
+        paused = self._pauses() != before
+        return "pause frames slowed the generator; turn flow control off at both ends" if paused else None
 
     def _pauses(self) -> int:
         ports = self._ids if self._counts_pauses else []
@@ -235,7 +245,7 @@ class TrexGenerator(Generator):
             ) from None
 
 
-def _import_client(directory: str | None) -> Any:
+def import_client(directory: str | None) -> Any:
     """Import the client that came with the server, or with no folder, the one that is installed."""
     if directory:
         sys.path.insert(0, os.path.join(directory, CLIENT_PATH))

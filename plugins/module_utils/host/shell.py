@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..errors import BenchError
@@ -39,3 +40,8 @@ def wait_until(condition: Callable[[], object], timeout_s: float, every_s: float
             return False
         time.sleep(every_s)
     return True
+
+
+def filled(text: str, values: Mapping[str, object]) -> str:
+    """Put each value in place of its name in braces, and leave other braces alone."""
+    return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), text)

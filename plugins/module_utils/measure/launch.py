@@ -21,7 +21,7 @@ def launch(module: AnsibleModule, method: str) -> None:
 
     def start(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         sealed = params["sealed_generator"]
-        session = SESSIONS[method]({**params, "generator": json.loads(sealed) if sealed else params["generator"]})
+        session = SESSIONS[method]({**params, "generator": json.loads(sealed) if sealed else params.get("generator")})
         return {"estimate_s": session.estimate_s} if check_mode else {"worker": detach(session.run)}
 
     serve(module, start)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import fcntl
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Optional, Protocol
 
 from ..errors import BenchError
 from ..generators.base import Counts, Generator, Request, Watch
@@ -20,6 +20,9 @@ ATTEMPTS = 3
 TIMER_ERROR = 0.001  # How much longer than asked a trial may seem without having been stretched.
 LIGHT_LOAD_PPS = 50e3
 DEAD_AFTER_S = 5.0
+
+Pending = Callable[[], Optional[str]]
+"""Returns an errand's output once it is done."""
 
 
 class InterruptedTrialError(Exception):
@@ -34,6 +37,7 @@ class Follower(Protocol):
     def say(self, text: str) -> None: ...
     def watch(self) -> None: ...
     def await_return(self) -> None: ...
+    def ask(self, errand: str, values: dict[str, int]) -> Pending: ...
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Meter:
         self.other_trials: list[dict[str, Any]] = []
         self.forwarded: Counter[int] = Counter()  # By direction.
         self.with_latency = False
+        self.before_sending: Callable[[], object] = lambda: None
+        self.unit = "pps"
         self._best_offered_pps = 0.0
 
     def trial(self, load: float, duration_s: float, max_lost: int | None = None) -> Trial:
@@ -58,32 +64,38 @@ class Meter:
         request = Request(load, duration_s, self.pacing.late_wait_s, max_lost, stream_pps(load) * self.with_latency)
         trial = self._valid(request)
         self.trials.append(trial)
-        self.follower.say(f"trial {len(self.trials)}: {_outcome(trial)}")
+        self.follower.say(f"trial {len(self.trials)}: {_outcome(trial).replace('pps', self.unit)}")
         return trial
 
     def other(
         self, purpose: str, load: float, duration_s: float, latency_pps: float = 0.0, first_only: bool = False
     ) -> Trial:
-        trial = self._valid(Request(load, duration_s, self.pacing.late_wait_s, None, latency_pps, first_only))
+        return self.aside(purpose, Request(load, duration_s, self.pacing.late_wait_s, None, latency_pps, first_only))
+
+    def aside(self, purpose: str, request: Request) -> Trial:
+        trial = self._valid(request)
         self.other_trials.append({**trial_record(trial), "purpose": purpose})
-        self.follower.say(f"{purpose}: {_outcome(trial)}")
+        self.follower.say(f"{purpose}: {_outcome(trial).replace('pps', self.unit)}")
         return trial
 
     def send(self, request: Request, expect_frames: bool = False) -> Counts:
         """Send traffic, again if it was interrupted."""
         while True:
             try:
-                with self._turn(request.load_pps):
-                    self.follower.watch()
-                    counts = self.generator.send(request, self._vigil() if expect_frames else self.follower.watch)
+                return self.send_once(request, expect_frames)
             except _SilentTrialError:
                 self._confirm_alive()
                 expect_frames = False  # It only collapses at this load.
             except InterruptedTrialError:
                 self.follower.await_return()
-            else:
-                self.forwarded.update({way: max(0, count) for way, count in enumerate(counts.forwarded)})
-                return counts
+
+    def send_once(self, request: Request, expect_frames: bool = False) -> Counts:
+        self.before_sending()
+        with turn(self.pacing.turn_lock, alone=request.load_pps > LIGHT_LOAD_PPS or self.unit == "cps"):
+            self.follower.watch()
+            counts = self.generator.send(request, self._vigil() if expect_frames else self.follower.watch)
+        self.forwarded.update({way: max(0, count) for way, count in enumerate(counts.forwarded)})
+        return counts
 
     def _vigil(self) -> Watch:
         """Return a watch that also ends a long trial into a dead DUT."""
@@ -103,7 +115,7 @@ class Meter:
         for attempt in range(1, ATTEMPTS + 1):
             counts = self.send(request, request.duration_s > 2 * DEAD_AFTER_S)
             time.sleep(self.pacing.rest_s)
-            trial, fault = _account(request, counts), self._fault(counts)
+            trial, fault = account(request, counts), self.fault(counts)
             if not fault and not all(counts.forwarded):
                 self._confirm_alive()
             if not fault and trial.stopped_early and trial.offered - trial.forwarded <= (request.max_lost or 0):
@@ -111,7 +123,7 @@ class Meter:
                     "it ended early, and settled counters did not confirm the loss",
                     replace(request, max_lost=None),
                 )
-            if not fault and attempt == 1 and self._stumbled(trial):
+            if not fault and attempt == 1 and not request.patient and self._stumbled(trial):
                 fault = "the generator fell short of a load that it had reached"
             if not fault:
                 self._best_offered_pps = max(self._best_offered_pps, trial.offered / trial.actual_s)
@@ -121,7 +133,9 @@ class Meter:
 
     def _confirm_alive(self) -> None:
         """Tell a DUT that has died from one that collapses under overload."""
-        counts = self.send(Request(self.pacing.min_load_pps, 1.0, self.pacing.late_wait_s))
+        counts = self.send(
+            Request(self.pacing.min_load_pps, 1.0, self.pacing.late_wait_s, first_only=self.unit == "cps")
+        )
         for index, forwarded in enumerate(counts.forwarded):
             if not forwarded:
                 raise BenchError(f"no frame comes back{self._where(index)}, even at the minimum load")
@@ -132,7 +146,7 @@ class Meter:
     def _stumbled(self, trial: Trial) -> bool:
         return trial.unsent > 0 and trial.load_pps < 0.9 * self._best_offered_pps
 
-    def _fault(self, counts: Counts) -> str | None:
+    def fault(self, counts: Counts) -> str | None:
         if min(*counts.offered, *counts.forwarded, counts.tg_dropped) < 0:
             return "a counter was negative, so it was reset or wrapped"
         for index, (offered, forwarded) in enumerate(zip(counts.offered, counts.forwarded)):
@@ -143,16 +157,18 @@ class Meter:
                 )
         return counts.spoiled
 
-    @contextmanager
-    def _turn(self, load: float) -> Iterator[None]:
-        """Let light loads run together, and a heavy one alone."""
-        with open(self.pacing.turn_lock or "/dev/null") as lock:
-            if self.pacing.turn_lock:
-                fcntl.flock(lock, fcntl.LOCK_SH if load <= LIGHT_LOAD_PPS else fcntl.LOCK_EX)
-            yield
+
+@contextmanager
+def turn(turn_lock: str | None, alone: bool) -> Iterator[None]:
+    """Let light loads run together, and a heavy one alone."""
+    with open(turn_lock or "/dev/null") as lock:
+        if turn_lock:
+            fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield
 
 
-def _account(request: Request, counts: Counts) -> Trial:
+def account(request: Request, counts: Counts) -> Trial:
+    asked_s, request = request.duration_s, replace(request, duration_s=counts.intended_s or request.duration_s)
     load, offered = request.load_pps, sum(counts.offered)
     rounding = len(counts.offered)
     fell_short = offered < load * (request.duration_s - counts.tolerance_s) - rounding
@@ -165,7 +181,7 @@ def _account(request: Request, counts: Counts) -> Trial:
     forwarded = sum(counts.forwarded)
     return Trial(
         load,
-        request.duration_s,
+        max(asked_s, request.duration_s),
         counts.actual_s,
         offered,
         forwarded,

@@ -14,7 +14,11 @@ from ..search.mrr import mrr_burst
 from ..search.plrsearch import plrsearch
 from ..values import choice, integer, listed, mapping, number, rate_text
 from .exchange import ExchangeSession
+from .goodput import GoodputSession
+from .http import HttpSession
 from .meter import Meter
+from .programs import ProgramSession
+from .reconf import ReconfSession
 from .session import Session
 
 
@@ -127,9 +131,12 @@ class SoakSession(Session):
         return {**final, "estimates": estimates}, max(self.min_load, estimate.critical_load_pps)
 
 
-SESSIONS: dict[str, Callable[[dict[str, Any]], Session]] = {
+SESSIONS: dict[str, Callable[[dict[str, Any]], Session | ProgramSession]] = {
     "mrr": MrrSession,
     "ndrpdr": MlrSession,
     "soak": SoakSession,
     "functional": ExchangeSession,
+    "reconf": ReconfSession,
+    "http": HttpSession,
+    "bps": GoodputSession,
 }

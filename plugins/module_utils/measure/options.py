@@ -6,9 +6,16 @@ from typing import Any
 
 Spec = dict[str, dict[str, Any]]
 
-SHARED: Spec = {
-    "generator": {"type": "dict", "required": True},
+BASE: Spec = {
     "sealed_generator": {"type": "str", "no_log": True},
+    "dut_commands": {"type": "dict"},
+    "relayed": {"type": "list", "elements": "str"},
+    "turn_lock": {"type": "path"},
+    "labels": {"type": "dict"},
+}
+SHARED: Spec = {
+    **BASE,
+    "generator": {"type": "dict", "required": True},
     "traffic": {"type": "dict"},
     "min_load_pps": {"type": "raw"},
     "max_load_pps": {"type": "raw", "required": True},
@@ -16,8 +23,6 @@ SHARED: Spec = {
     "rest_s": {"type": "raw"},
     "warmup_s": {"type": "raw"},
     "hold_s": {"type": "raw"},
-    "turn_lock": {"type": "path"},
-    "labels": {"type": "dict"},
 }
 MRR_BURST: Spec = {
     **SHARED,
@@ -43,14 +48,38 @@ EXCHANGE_FRAMES: Spec = {
     "frames": {"type": "list", "elements": "dict"},
     "listen_s": {"type": "raw", "default": 0.2},
 }
+RECONF: Spec = {
+    **SHARED,
+    "load_pps": {"type": "raw"},
+    "goal": {"type": "dict"},
+    "margin_s": {"type": "raw", "default": 1},
+    "change_timeout": {"type": "raw", "default": 300},
+}
+GOODPUT: Spec = {
+    **BASE,
+    "trial_count": {"type": "raw", "default": 3},
+    "trial_duration": {"type": "raw", "default": 5},
+}
+HTTP_LOAD: Spec = {
+    **GOODPUT,
+    "generator": {"type": "dict", "required": True},
+    "traffic": {"type": "dict", "required": True},
+    "connections": {"type": "raw", "default": 640},
+    "client_ports": {"type": "raw", "default": 64512},
+    "failure_ratio": {"type": "raw", "default": 0.001},
+    "warmup_s": {"type": "raw", "default": 1},
+}
 
 MODULES = {
     "mrr": ("mrr_burst", MRR_BURST),
     "ndrpdr": ("mlrsearch", MLRSEARCH),
     "soak": ("plrsearch", PLRSEARCH),
     "functional": ("exchange_frames", EXCHANGE_FRAMES),
+    "reconf": ("reconf", RECONF),
+    "http": ("http_load", HTTP_LOAD),
+    "bps": ("goodput", GOODPUT),
 }
 """Each method's module and its options."""
 
-_FROM_THE_PLAN = ("generator", "sealed_generator", "traffic", "hold_s", "turn_lock", "labels", "frames")
+_FROM_THE_PLAN = ("generator", "sealed_generator", "traffic", "hold_s", "turn_lock", "labels", "relayed", "frames")
 TUNABLE = {method: [name for name in spec if name not in _FROM_THE_PLAN] for method, (_, spec) in MODULES.items()}

@@ -15,6 +15,7 @@ CHECK_PATIENCE_S = 5.0
 CHECK_SHARE = 0.95
 MARKER_FRAMES = 500
 LEARNING_PASSES = 8
+RAMP_UP_CPS = 30e3  # CSIT's.
 
 
 class DeadPathError(BenchError):
@@ -23,7 +24,11 @@ class DeadPathError(BenchError):
 
 def prepare(meter: Meter, min_load: float, max_load: float, warmup_s: float) -> None:
     traffic = meter.generator.traffic
-    if meter.generator.ports and traffic:
+    if traffic and traffic.transactions:
+        _check_directions(meter, min(CHECK_PPS, max_load), True)
+        if traffic.transactions.stateful:
+            _ramp_up(meter, min_load, max_load, traffic.transactions.needs_reset)
+    elif meter.generator.ports and traffic:
         opens = any(direction.opens_sessions for direction in traffic.directions)
         _check_directions(meter, min(CHECK_PPS, max_load), opens)
         directions = 1 if opens else len(traffic.directions) or 2
@@ -50,8 +55,9 @@ def _check_directions(meter: Meter, load: float, first_only: bool) -> None:
 
 
 def _faults(meter: Meter, counts: Counts) -> list[str]:
+    done = "transactions ended" if meter.unit == "cps" else "frames came back"
     return [
-        f"{forwarded} of {offered} frames came back in the direction {meter.generator.direction_name(index)}"
+        f"{forwarded} of {offered} {done} in the direction {meter.generator.direction_name(index)}"
         for index, (offered, forwarded) in enumerate(zip(counts.offered, counts.forwarded))
         if forwarded <= CHECK_SHARE * offered
     ]
@@ -67,3 +73,25 @@ def _learn(meter: Meter, frames: int, min_load: float, max_load: float, first_on
             return
         if trial.loss_ratio > 0.01:
             load = max(min_load, min(0.8 * trial.forwarding_pps, load))
+
+
+def _ramp_up(meter: Meter, min_load: float, max_load: float, emptied: bool) -> None:
+    """Open every session, which also shows that the DUT's table can hold them all."""
+    load, best, unopened = min(max_load, max(RAMP_UP_CPS, max_load / 50)), 0, 1.0
+    for _ in range(LEARNING_PASSES):
+        trial = meter.aside("ramp-up", Request(load, 0.01, max(0.2, meter.pacing.late_wait_s), patient=True))
+        sessions = round(load * trial.duration_s)
+        failed = 1 - trial.forwarded / sessions
+        # Each whole pass misses other sessions, so together they open all, unless the table is emptied in between.
+        unopened *= failed if trial.offered >= sessions and failed < 0.01 else 1
+        if (failed < 0.001) if emptied else (unopened * sessions < 0.01):
+            return
+        if trial.offered >= sessions and trial.forwarded == best:  # Overload would not lose the same number twice.
+            break
+        best = max(best, trial.forwarded)
+        if failed >= 0.001:
+            load = max(min(min_load, load) / 2, min(load / 2, 0.7 * trial.forwarded / trial.actual_s))
+    raise BenchError(
+        f"at most {best:,} of {sessions:,} sessions opened, even at {load:,.0f} a second;"
+        " the DUT's connection table may be full"
+    )

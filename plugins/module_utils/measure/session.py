@@ -13,6 +13,7 @@ from ..generators.base import Request
 from ..generators.registry import make_generator
 from ..search.trial import load_range
 from ..values import number
+from .errands import Errands
 from .meter import Meter, Pacing, trial_record
 from .prepare import DeadPathError, prepare
 from .worker import Journal
@@ -28,6 +29,10 @@ class Session(ABC):
 
     def __init__(self, params: dict[str, Any], waits: dict[str, float] | None = None) -> None:
         self.generator = make_generator(params["generator"], params.get("traffic"))
+        self.errands = Errands(params)
+        self._transactions = self.generator.traffic.transactions if self.generator.traffic else None
+        if self._transactions and self._transactions.needs_reset:
+            self.errands.require("reset", "each trial of new sessions must find the DUT's table empty")
         max_load = number(params["max_load_pps"], "max_load_pps", "pps", low=1)
         min_load = params.get("min_load_pps")
         self.min_load, self.max_load = load_range(
@@ -56,6 +61,10 @@ class Session(ABC):
         meter = Meter(self.generator, self._pacing, journal)
         result: dict[str, Any] = {"method": self.method, "parameters": self.parameters}
         result |= {"min_load_pps": self.min_load, "max_load_pps": self.max_load}
+        if self._transactions and self._transactions.needs_reset:
+            meter.before_sending = lambda: self.errands.do("reset", journal)
+        if self._transactions:
+            meter.unit, result["frames_a_transaction"] = "cps", sum(self._transactions.frames)
         with ExitStack() as cleanup:
             try:
                 result["generator"] = {"type": self.generator.spec["type"], **self.generator.open(cleanup)}

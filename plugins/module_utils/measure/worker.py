@@ -2,6 +2,7 @@
 
 journal    JSON lines of progress, then the result. Locked until the result is there.
 heartbeat  Touched by each poll. Locked for as long as the worker lives.
+answer     The controller's to an errand. The journal is unlocked until it is there.
 stop       Asks the worker to end.
 """
 
@@ -23,7 +24,7 @@ from typing import Any
 from ..errors import BenchError
 from ..host.daemon import RUN_DIR_VARIABLE, WORKER, Daemon, stop_worker
 from ..host.leases import own_lease
-from .meter import InterruptedTrialError
+from .meter import InterruptedTrialError, Pending
 
 SILENCE_S = 10.0
 PATIENCE_S = 300.0
@@ -40,6 +41,23 @@ class Journal:
 
     def say(self, text: str) -> None:
         self._file.write(json.dumps({"progress": text}) + "\n")
+
+    def ask(self, errand: str, values: dict[str, int]) -> Pending:
+        answer = self.folder / "answer"
+        answer.unlink(missing_ok=True)
+        self._file.write(json.dumps({"errand": errand, "values": values}) + "\n")
+        fcntl.flock(self._file, fcntl.LOCK_UN)  # Which ends the controller's poll.
+
+        def pending() -> str | None:
+            if not answer.exists():
+                return None
+            fcntl.flock(self._file, fcntl.LOCK_EX)
+            given = json.loads(answer.read_text())
+            if "error" in given:
+                raise BenchError(given["error"])
+            return str(given["output"])
+
+        return pending
 
     def finish(self, result: dict[str, Any]) -> None:
         """Publish the result. Only the first call counts."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...module_utils.errors import BenchError
@@ -117,7 +117,10 @@ def plain_traffic(test: Test, path: Path, frame: str, macs: dict[Port, str], ext
         if external and port.vlan:
             direction["vlans"] = [port.vlan]
         directions.append(direction)
-    return {"frame": frame, "directions": directions}
+    traffic: dict[str, Any] = {"frame": frame, "directions": directions}
+    if shape.transactions:
+        traffic["transactions"] = asdict(shape.transactions)
+    return {**traffic, "http": list(shape.http)} if shape.http else traffic
 
 
 def external_needs(test: Test, path: Path) -> list[str]:

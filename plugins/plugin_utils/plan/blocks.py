@@ -31,7 +31,8 @@ class Block:
     figures: dict[str, Any] = field(repr=False)
 
     def template(self, name: str) -> Path:
-        return self.file.with_name(f"{name}.j2")
+        own = self.file.with_name(f"{name}.j2")
+        return own if own.exists() or name not in KINDS else own.with_stem(KINDS[name].like or name)
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ def read_block(path: Path) -> Block:
     templates = {template.stem for template in path.parent.glob("*.j2")}
     for stray in templates - {*KINDS, *NEUTRAL_TEMPLATES}:
         raise BenchError(f"{path.parent / stray}.j2: {unknown('DUT', stray, [*KINDS, *NEUTRAL_TEMPLATES])}")
+    templates |= {name for name, kind in KINDS.items() if kind.like in templates}
     if flag(spec.get("external", False), f"{path}: external"):
         templates.add("external")
     return Block(

@@ -12,6 +12,9 @@ from typing import Any
 
 from ...module_utils.errors import BenchError, unknown
 from ...module_utils.generators.traffic import MAX_FLOWS, frame_sizes
+from ...module_utils.generators.transactions import Transactions, parse_transactions
+from ...module_utils.generators.wrk import MAX_BODY_BYTES
+from ...module_utils.measure.http import parse_modes
 from ...module_utils.measure.options import MODULES
 from ...module_utils.values import choice, flag, integer, listed, mapping
 from .blocks import Block, Use, read_block, use_block
@@ -39,6 +42,13 @@ class TrafficShape:
     random: bool = False
     one_way: bool = False
     profile: str | None = None
+    transactions: Transactions | None = None
+    http: tuple[str, ...] = ()
+    frame: int | None = None  # Its usual size, if not the smallest. For HTTP, that of a reply's body.
+
+    @property
+    def sessions(self) -> int:
+        return self.sources * (self.transactions.ports if self.transactions else self.ports)
 
     @property
     def flows(self) -> int:
@@ -61,9 +71,14 @@ class Test:
     def routed(self) -> bool:
         return any(use.block.routed for use in self.blocks)
 
+    @property
+    def runs_programs(self) -> bool:
+        """Say whether its traffic comes from a client and a server, and not from the testbed's generator."""
+        return bool({"http", "bps"} & set(self.methods))
+
     def wire_sizes(self, frame: str) -> list[float]:
         """Return each size of a frame where it is widest, with every tag and tunnel header."""
-        sizes = frame_sizes(frame)
+        sizes = frame_sizes("1518" if self.runs_programs else frame)
         grown = {size: size + sum(use.figure("overhead_bytes", frame=size) for use in self.blocks) for size in {*sizes}}
         return [grown[size] for size in sizes]
 
@@ -154,6 +169,9 @@ def _test(spec: dict[str, Any], where: str, blocks: dict[str, Block]) -> Test:
     for block in spec["blocks"].keys() - blocks.keys():
         raise BenchError(f"{where}: blocks: {unknown('block', block, blocks)}")
     traffic = _shape(spec.get("traffic"), f"{where}: traffic")
+    methods = tuple(choice(method, f"method in {where}: methods", MODULES) for method in listed(spec.get("methods")))
+    if (traffic.http or {"http", "bps"} & set(methods)) and methods != (("http",) if traffic.http else ("bps",)):
+        raise BenchError(f"{where}: traffic.http goes with the method http, and neither that nor bps with any other")
     return Test(
         name,
         where,
@@ -163,7 +181,7 @@ def _test(spec: dict[str, Any], where: str, blocks: dict[str, Block]) -> Test:
             use_block(blocks[key], given, traffic, f"{where}: blocks.{key}") for key, given in spec["blocks"].items()
         ),
         tuple(choice(dut, f"DUT in {where}: duts", KINDS) for dut in listed(spec.get("duts"))),
-        tuple(choice(method, f"method in {where}: methods", MODULES) for method in listed(spec.get("methods"))),
+        methods,
         str(spec["successor"]).lower() if "successor" in spec else None,
         str(spec.get("note", "")),
     )
@@ -181,5 +199,10 @@ def _shape(value: object, what: str) -> TrafficShape:
         random=flag(spec.get("random", False), f"{what}.random"),
         one_way=flag(spec.get("one_way", False), f"{what}.one_way"),
         profile=spec.get("profile"),
+        transactions=parse_transactions(spec["transactions"], f"{what}.transactions")
+        if "transactions" in spec
+        else None,
+        http=parse_modes(spec.get("http"), f"{what}.http"),
+        frame=integer(spec["frame"], f"{what}.frame", "bytes", high=MAX_BODY_BYTES) if "frame" in spec else None,
         **counts,
     )

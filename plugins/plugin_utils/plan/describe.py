@@ -9,10 +9,9 @@ from .plan import Plan
 def describe(plan: Plan, in_full: bool) -> str:
     total_s = sum(case.estimate_s for case in plan.cases)
     duts = ", ".join(dict.fromkeys(case.dut for case in plan.cases))
+    generators = " and ".join(name for name in plan.generators if name != "none") or "DUTs' own"
     count = f"{len(plan.cases)} test{'s' * (len(plan.cases) != 1)}"
-    lines = [
-        f"{plan.testbed.name}: {count} on {duts} with the {plan.generator} generator, about {duration_text(total_s)}"
-    ]
+    lines = [f"{plan.testbed.name}: {count} on {duts} with the {generators} generator, about {duration_text(total_s)}"]
     if in_full:
         width = max(len(case.name) for case in plan.cases)
         for case in plan.cases:

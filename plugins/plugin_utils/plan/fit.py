@@ -14,6 +14,7 @@ from ...module_utils.host.pci import VFIO
 from ...module_utils.values import number
 from .addresses import dut_sides
 from .checks import check_hugepages, nic_of
+from .connections import errands_of, transaction_loads, wrk_generator
 from .inventory import Port
 from .kinds import KINDS
 from .nics import max_pps
@@ -66,6 +67,12 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
         busy[host.facts["boot_id"]] = [*taken, *placement.workers, *placement.spare]
         duts[node.name], cores = _dut(plan, case, index, host, placement, macs), placement.label(case.cores)
 
+    relayed = sorted({errand for spec in duts.values() for errand in errands_of(spec)})
+    arguments = {**case.options, "relayed": relayed, "turn_lock": hosts[plan.testbed.tg.name].turn_lock}
+    if case.test.runs_programs:
+        programs = {"generator": generator, "traffic": traffic} if generator else {}
+        return Fitted(cores, arguments | programs, duts, None, 0, {})
+
     added = (direction.added_bytes for direction in parse_traffic(traffic).directions)
     # The PF adds and strips this tag, so neither end sees it, but the wire carries it.
     unseen = 4 * (any(port.vf and port.vlan for port in case.path.ports) and case.dut != "external")
@@ -73,13 +80,22 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
     widest = max(frame_bytes, statistics.fmean(case.test.wire_sizes(case.frame)) + unseen)
     directions = 1 if case.test.traffic.one_way else 2
     line_rate = directions * min(max_pps(port.limits.gbps, port.limits.mpps, widest) for port in case.path.ports)
+    min_load = directions * MIN_LOAD_PPS
+    if shape := case.test.traffic.transactions:
+        min_load, line_rate, frame_bytes = transaction_loads(shape, case.path, int(case.frame), widest - frame_bytes)
     max_load = min(line_rate, number(case.options.get("max_load_pps", line_rate), "max_load_pps", "pps"))
-    arguments = {"min_load_pps": min(directions * MIN_LOAD_PPS, max_load), **case.options, "max_load_pps": max_load}
-    arguments |= {"generator": generator, "traffic": traffic, "turn_lock": hosts[plan.testbed.tg.name].turn_lock}
+    arguments = {"min_load_pps": min(min_load, max_load), **arguments, "max_load_pps": max_load}
+    arguments |= {"generator": generator, "traffic": traffic}
     functional = functional_spec(case.test, case.path, macs) if case.method == "functional" else {}
-    if case.dut == "vpp" and not functional:
+    if _is_held(case):
         arguments["hold_s"] = HOLD_S
     return Fitted(cores, arguments, duts, trex, frame_bytes, functional)
+
+
+def _is_held(case: Case) -> bool:
+    """Say whether a load is left running, under which VPP's statistics are read."""
+    frames = not (case.method == "functional" or case.test.runs_programs or case.test.traffic.transactions)
+    return case.dut == "vpp" and frames
 
 
 def _mac(port: Port, hosts: dict[str, Host]) -> str:
@@ -98,6 +114,8 @@ def _generator(
 ) -> tuple[dict[str, Any], dict[str, Any] | None, list[int]]:
     """Return the `generator` option, how to start TRex if that is the one, and the CPUs that it takes."""
     options, ports = {**plan.testbed.generator_options, "type": plan.generator}, case.path.tg_ports
+    if case.test.runs_programs:
+        return wrk_generator(host.facts, host.cpus, ports) if case.method == "http" else ({}, None, [])
     if plan.generator == "command":
         return options, None, []
     nics = [nic_of(host.facts, port) for port in ports]
@@ -105,6 +123,8 @@ def _generator(
         cpus = cpus_of(usable_cores(host.facts, host.cpus, nics[0].get("numa"))[:1])
         return {"ports": [nic["interface"] for nic in nics], "cpu": cpus[0] if cpus else None, **options}, None, cpus
     setup = host.setup["trex"]
+    if case.test.traffic.transactions:
+        setup = {**setup, "arguments": [*setup["arguments"], "--astf"]}
     wires = [{"pci": port.pci, "interface": port.interface, "mac": macs[port]} for port in ports]
     server, layout = trex_server(setup, host.facts, wires, host.cpus, plan.mtu)
     if ports[0].pci:
@@ -156,6 +176,7 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
         "run_dir": hop.node.run_dir,
         "qat": list(hop.node.qat),
     }
+    found |= {"frame": max(frame_sizes(case.frame)), "gbps": min(port.limits.gbps for port in hop.ports)}
     blocks = render_blocks(case.test, case.dut, case.path, index, macs, found)
     startup: dict[str, Any] = {
         "driver": case.driver,
@@ -176,12 +197,12 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
     }
     if kind.polls:
         setup, jumbo = host.setup[kind.role or ""], case.largest_frame > ONE_BUFFER_BYTES
-        jumbo |= max(frame_sizes(case.frame)) > STANDARD_MTU + 18
+        jumbo |= max(frame_sizes(case.frame)) > STANDARD_MTU + 18 and not case.test.runs_programs
         startup |= {**setup.get(case.dut, setup), "main_cpu": placement.main_cpu, "rx_queues": queues, "jumbo": jumbo}
         startup |= {"mtu": plan.mtu if jumbo else max(STANDARD_MTU, case.largest_frame - 18)}
         startup |= {"hugepages": case.driver in (VFIO, "iavf", "rdma"), "devices": blocks["devices"]}
         startup |= {"spare_cpu": (placement.spare or [placement.main_cpu])[0]}
-        startup |= _memory(startup, blocks["memory_mb"])
+        startup |= _memory(startup, blocks["memory_mb"], kind.buffer_kb)
         if startup["hugepages"]:
             check_hugepages(hop.node.name, host.facts, placement.numa, startup["hugepages_mb"], case.dut)
     if kind.role and kind.template:
@@ -190,8 +211,8 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
         startup["file"] = render_role_template(kind.role, kind.template, context)
     startup |= case.turn.startup(case.dut)
     proofs = [proof for proof in blocks["proofs"] if not (proof.get("learnt") and case.method == "functional")]
-    busy = _busy_workers(case, io_workers, queues)
-    return {"kind": case.dut, "startup": startup, "config": blocks["config"], "proofs": proofs, "busy_workers": busy}
+    spec = {"kind": case.dut, "startup": startup, "config": blocks["config"], "proofs": proofs}
+    return {**spec, "busy_workers": _busy_workers(case, io_workers, queues), "held": _is_held(case)}
 
 
 def _busy_workers(case: Case, workers: int, queues: int) -> int:
@@ -206,7 +227,7 @@ def _link_gbps(plan: Plan, port: Port) -> float:
     return min(end.limits.link_gbps for end in plan.testbed.links[port.link]) if port.pci else 0
 
 
-def _memory(startup: dict[str, Any], tables_mb: int) -> dict[str, Any]:
+def _memory(startup: dict[str, Any], tables_mb: int, buffer_kb: float) -> dict[str, Any]:
     """Size buffers from the rings that hold them, and heaps from what the blocks say their tables need."""
     rings = 2 * (startup["rx_queues"] + len(startup["workers"]) + 1)
     buffers = max(16384, 2 * rings * startup["descriptors"]) * (3 if startup["jumbo"] else 1)
@@ -218,5 +239,5 @@ def _memory(startup: dict[str, Any], tables_mb: int) -> dict[str, Any]:
         "buffers": buffers,
         "heap_mb": heap_mb,
         "stats_mb": stats_mb,
-        "hugepages_mb": buffers * 2.5 / 1024 + 64 + heap_mb * ("prefix" in startup),
+        "hugepages_mb": buffers * buffer_kb / 1024 + 64 + heap_mb * ("prefix" in startup),
     }

@@ -13,14 +13,17 @@ class Kind:
     drivers: tuple[str, ...] = ("none",)  # In order of preference.
     template: str | None = None  # Its startup file, among the role's templates.
     polls: bool = False  # It has threads, queues and buffers of its own to size.
-    general: bool = True  # If not, it runs only the tests that name it.
+    like: str | None = None  # The kind whose block templates it reads, if not its own.
+    buffer_kb: float = 2.5  # Of hugepages, for each buffer that its rings can hold.
+    general: bool = True  # If not, a job gives it only the tests that name it.
 
 
 KINDS = {
     "vpp": Kind("vpp", ("vfio-pci", "rdma", "af_packet", "iavf", "af_xdp"), "startup.conf.j2", polls=True),
     "testpmd": Kind("dpdk", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
     "l3fwd": Kind("dpdk", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
-    "ovs": Kind("ovs", ("vfio-pci", "rdma", "af_packet", "af_xdp"), polls=True),
+    "ovs": Kind("ovs", ("vfio-pci", "rdma", "af_packet", "af_xdp"), polls=True, buffer_kb=12),
+    "ovs-offload": Kind("ovs", ("rdma", "vfio-pci", "af_packet"), polls=True, like="ovs", buffer_kb=12),
     "linux": Kind("linux_dut", ("kernel",)),
     "external": Kind(),
     "loop": Kind(general=False),  # A cable from the TG to itself.

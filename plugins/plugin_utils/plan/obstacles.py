@@ -6,6 +6,7 @@ from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.generators.traffic import frame_sizes, parse_traffic
 from .catalogue import SHIPPED, Test
+from .connections import connections_obstacle
 from .jinja import TemplateError, blaming
 from .kinds import KINDS
 from .paths import Path
@@ -20,6 +21,8 @@ _ANY_HOST = {
     "run_dir": "/run",
     "spare_core": True,
     "qat": [],
+    "frame": 64,
+    "gbps": 10,
 }
 
 
@@ -30,11 +33,13 @@ def is_for(test: Test, dut: str) -> bool:
 def obstacle(test: Test, dut: str, driver: str, path: Path, frame: str, generator: str, functional: bool) -> str | None:
     if test.successor:
         return f"{test.note or 'its feature is gone'}, and its successor is {test.successor}"
-    if not is_for(test, dut):
+    if not is_for(test, dut) and (test.duts or dut != "testpmd"):  # Asked by name, it runs any cross-connect.
         return f"it is for the DUT {' or '.join(test.duts)}" if test.duts else f"the DUT {dut} runs only its own test"
     for use in test.blocks:
         if dut not in use.block.templates:
             return f"the DUT {dut} lacks the block '{use.block.name}'"
+    if reason := connections_obstacle(test, dut, driver, path, frame, generator, functional):
+        return reason
     facts = {"dut": dut, "driver": driver, "nic": path.nic, "dut_count": len(path.hops), "functional": functional}
     facts |= {"frame": max(frame_sizes(frame)), "has_qat": all(hop.node.qat for hop in path.hops)}
     reasons = (use.obstacle(**facts) for use in test.blocks)
@@ -49,7 +54,12 @@ def _generator_obstacle(test: Test, dut: str, path: Path, generator: str, functi
     outside = dut == "external" and test.routed
     if test.traffic.profile and generator != "trex":
         return "a traffic profile needs the trex generator"
-    if outside and generator == "trex" and not all(port.gateway_mac for port in path.tg_ports):
+    if (
+        outside
+        and generator == "trex"
+        and not test.runs_programs
+        and not all(port.gateway_mac for port in path.tg_ports)
+    ):
         return "TRex does not resolve a gateway; set gateway_mac on the TG's ports"
     if functional and not GENERATORS[generator].captures:
         return f"the {generator} generator cannot send and capture single frames"
@@ -61,7 +71,9 @@ def _generator_obstacle(test: Test, dut: str, path: Path, generator: str, functi
 def _traffic_obstacle(test: Test, dut: str, path: Path, frame: str, functional: bool) -> str | None:
     macs = dict.fromkeys(path.ports, "02:00:00:00:00:00")
     try:
-        parse_traffic(traffic := traffic_for(test, path, frame, macs, dut == "external"))
+        traffic = traffic_for(test, path, frame, macs, dut == "external")
+        if not test.runs_programs:
+            parse_traffic(traffic)
     except TemplateError:
         raise
     except BenchError as error:

@@ -12,10 +12,12 @@ from typing import Any
 
 from ...module_utils.errors import BenchError, unknown
 from ...module_utils.generators.registry import GENERATORS
+from ...module_utils.measure.errands import ERRANDS
 from ...module_utils.measure.methods import SESSIONS
 from ...module_utils.measure.options import MODULES
 from ...module_utils.values import choice, listed
 from .catalogue import Test
+from .connections import OWN_METHODS, method_obstacle
 from .inventory import Node, Port, Testbed
 from .kinds import KINDS
 from .obstacles import is_for, obstacle
@@ -49,7 +51,7 @@ class Case:
     @property
     def name(self) -> str:
         frame = "IMIX" if self.frame == "imix" else f"{self.frame}B"
-        return f"{frame}-{f'{self.cores}c-' if self.cores else ''}{self.test.name}-{self.method}"
+        return f"{frame}-{f'{self.cores}c-' if self.cores else ''}{self.test.name.removesuffix('-bps')}-{self.method}"
 
     @property
     def managed_nodes(self) -> list[Node]:
@@ -68,7 +70,15 @@ class Plan:
     def used_ports(self) -> set[Port]:
         """Return the ports that this run itself drives."""
         ports = {port for case in self.cases if KINDS[case.dut].role for port in case.path.dut_ports}
-        return ports | {port for case in self.cases if self.generator != "command" for port in case.path.tg_ports}
+        sending = (case for case in self.cases if self.generator_of(case) != "command")
+        return ports | {port for case in sending for port in case.path.tg_ports}
+
+    def generator_of(self, case: Case) -> str:
+        return {"http": "wrk", "bps": "none"}.get(case.method, self.generator)
+
+    @property
+    def generators(self) -> list[str]:
+        return list(dict.fromkeys(map(self.generator_of, self.cases)))
 
     @property
     def mtu(self) -> int:
@@ -118,25 +128,27 @@ def make_plan(testbed: Testbed, settings: Settings) -> Plan:
 
 def _cases(plan: Plan, part: Part, duts: list[str]) -> Iterator[Case]:
     method_of = cache(lambda method, latency: _method(plan, method, part.options[method], latency))
+    any_test = MODULES.keys() - OWN_METHODS
     ways_of = cache(lambda dut: _ways(plan, part, dut))
     for method in part.methods or DEFAULT_METHODS:  # Wrong options are an error even if no test gets to use them.
-        if method != "functional":
+        if method != "functional" and not method_obstacle(method, plan.generator):
             method_of(method, True)
     for test, asked in itertools.product(part.tests, duts):
         # A test of the TG alone is the same whichever DUT was asked for.
         dut = "loop" if test.duts == ("loop",) else asked
-        methods = [m for m in part.methods or test.methods or DEFAULT_METHODS if m in (test.methods or MODULES)]
+        methods = [m for m in part.methods or test.methods or DEFAULT_METHODS if m in (test.methods or any_test)]
         if part.from_job and not (methods and is_for(test, dut)):  # A job serves every DUT, so this is no news.
             continue
         if not methods:
-            plan.left_out[f"it is for the method {' or '.join(test.methods)}"][test.name] = None
+            own = f"it is for the method {' or '.join(test.methods)}"
+            plan.left_out[own if test.methods else f"it has nothing for the method {part.methods[0]}"][test.name] = None
         elif not ways_of(dut):
             cables = (
                 "a cable from the TG to itself" if dut == "loop" else f"a ring of cables on ports that {dut} can drive"
             )
             wanted = "".join(f" with {each}" for each in part.nics + part.drivers)
             plan.left_out[f"it needs {cables}{wanted}"][test.name] = None
-        smallest = "64" if test.traffic.ip == 4 else "78"
+        smallest = str({4: 64, 6: 78}[test.traffic.ip] if test.traffic.frame is None else test.traffic.frame)
         frames = dict.fromkeys(smallest if frame == "smallest" else frame for frame in part.frames)
         for (path, driver), frame in itertools.product(ways_of(dut), frames):
             reasons = {
@@ -148,11 +160,14 @@ def _cases(plan: Plan, part: Part, duts: list[str]) -> Iterator[Case]:
             latency = (
                 frame != "imix" and not test.traffic.profile and not (len(path.hops) == 1 and test.most("encrypts"))
             )
+            latency &= not test.traffic.transactions
             for cores, method in itertools.product(part.cores if KINDS[dut].role else [0], methods):
-                if reason := reasons[method == "functional"]:
+                if reason := reasons[method == "functional"] or method_obstacle(method, plan.generator):
                     plan.left_out[reason][test.name] = None
                     continue
                 options, estimate_s = method_of(method, latency)
+                if test.traffic.transactions and test.traffic.transactions.stateful and method != "soak":
+                    estimate_s *= max(1, test.traffic.sessions / LEARNING_PPS)  # A trial goes through them all.
                 estimate_s += setup_s * len(path.hops) + (method != "functional") * test.traffic.flows / LEARNING_PPS
                 yield Case(
                     test, dut, driver, path, frame, cores, method, options, part.verdict, estimate_s, int(widest)
@@ -173,8 +188,10 @@ def _method(plan: Plan, method: str, given: dict[str, Any], can_time_frames: boo
         "type": plan.generator,
     }
     traffic = {"directions": {"src_ip": "198.18.0.1", "dst_ip": "198.19.0.1"}}
+    if method == "http":
+        generator, traffic["directions"]["dst_mac"] = {"ports": [0]}, "02:00:00:00:00:00"
     session = SESSIONS[method](
-        {**defaults, "max_load_pps": 1e11, **options, "generator": generator, "traffic": traffic}
+        {**defaults, "max_load_pps": 1e11, **options, "generator": generator, "traffic": traffic, "relayed": ERRANDS}
     )
     return options, session.estimate_s + OVERHEAD_S
 

@@ -9,6 +9,7 @@ from typing import Any
 from ...module_utils.duts.control import COUNTED, DUTS
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.traffic import parse_traffic
+from ...module_utils.measure.errands import ERRANDS
 from ...module_utils.values import flag, integer, listed, mapping
 from .addresses import SPARE, UNUSED, dut_sides, plain_traffic
 from .blocks import Use
@@ -57,6 +58,8 @@ def traffic_for(test: Test, path: Path, frame: str, macs: dict[Port, str], exter
     for file, parts in _neutral_parts(test, "traffic", path, macs, ("forward", "back")):
         for direction, key in zip(traffic.get("directions", ()), ("forward", "back"), strict=False):
             direction.update(mapping(parts.get(key), f"{file}: {key}"))
+        if test.runs_programs:
+            continue
         with blaming(file):
             parse_traffic({**traffic, "frame": "1518"})  # A frame that is too small is not the block's mistake.
     return traffic
@@ -77,7 +80,8 @@ def render_blocks(
     joined: dict[str, Any] = {"config": {}, "proofs": [], "plugins": [], "stanzas": {}, "memory_mb": 0}
     joined |= {"devices": [], "restart": False}
     sides, sections = dut_sides(test, path, index, macs), getattr(DUTS[dut], "sections", ())
-    keys = [*_FOR_ANY_DUT, *(when + name for name in sections for when in ("", "change.", "reset."))]
+    keys = [*_FOR_ANY_DUT, *(when + name for name in sections for when in ("", *(f"{e}." for e in ERRANDS)))]
+    keys += [f"{errand}.until" for errand in ERRANDS]
     shared = {**host, "routed": test.routed, "dut_count": len(path.hops)}
     shared |= {"first_dut": index == 0, "last_dut": index == len(path.hops) - 1}
     for use in test.blocks:
@@ -99,7 +103,9 @@ def render_blocks(
 
 
 def _proof(value: object, what: str) -> dict[str, Any]:
-    proof = mapping(value, what, (*_PROOF_KEYS, "learnt", "wait"))
+    proof = mapping(value, what, (*_PROOF_KEYS, "at_most", "learnt", "wait"))
+    if "at_most" in proof:
+        proof = {"at_least": 0, **proof, "at_most": integer(proof["at_most"], f"{what}: at_most")}
     if missing := [key for key in _PROOF_KEYS if key not in proof]:
         raise BenchError(f"{what} needs the key '{missing[0]}'")
     try:

@@ -11,6 +11,8 @@ from ..results.result import Result
 
 _METHODS = {
     "mrr": "MRR: the mean receive rate of {trial_count} trials of {trial_duration:g} s at the maximum load.",
+    "http": "HTTP: the mean of {trial_count} trials of {trial_duration:g} s, with {connections} connections at once.",
+    "bps": "Goodput: what the server received, as the mean of {trial_count} trials of {trial_duration:g} s.",
     "soak": "Soak (PLRsearch): the load with a long-run loss ratio of {loss_ratio:g},"
     " from up to {duration:g} s of trials.",
 }

@@ -60,6 +60,9 @@ def goal_of(result: Result, metric: str = "") -> dict[str, Any]:
 
 def typical_latency(result: Result) -> list[Metric]:
     """Return p50 and p99 of the worse direction, at the load nearest to half."""
+    if result["identity"]["method"] == "http":  # Of its last mode.
+        own = {metric["name"]: metric for metric in result["metrics"]}
+        return [own[name] for name in ("latency_p50", "latency_p99") if name in own]
     if result["status"] == "failed" or not (rows := result.get("latency")):
         return []
     percent = min((row["percent"] for row in rows), key=lambda percent: abs(percent - 50))

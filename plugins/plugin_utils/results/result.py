@@ -91,16 +91,19 @@ def with_measurement(
         return failed(result, measured["msg"])
     if measured["method"] == "functional":
         return {**result, "message": f"{len(measured.get('checks', ()))} checks passed"}
-    rates = _rates(measured)
-    metrics = list(rates)
+    metrics = list(measured.get("figures") or _rates(measured))
+    limits = {metric["name"]: metric["limit"] for metric in metrics if metric["limit"]}
+    rates = [] if "figures" in measured else list(metrics)
+    if each := measured.get("frames_a_transaction"):
+        metrics = [{**rate, "unit": "cps"} for rate in rates]
+        rates = [_scaled(rate, rate["name"], each, THROUGHPUT_UNIT) for rate in rates]
+        metrics += [{**rate, "name": f"{rate['name']}_packets"} for rate in rates]
     for rate in rates if frame_bytes else ():
         to_gbps = 8 * ((frame_bytes or 0) + WIRE_OVERHEAD_BYTES) / 1e9
-        value, stdev = (None if figure is None else figure * to_gbps for figure in (rate["value"], rate["stdev"]))
-        metrics.append(_metric(f"{rate['name']}_bandwidth", value, "Gbps", stdev, rate["limit"]))
+        metrics.append(_scaled(rate, f"{rate['name']}_bandwidth", to_gbps, "Gbps"))
     for row in measured.get("latency", ()):
         labels: dict[str, Any] = {"load": f"{row['percent']:g}%", "direction": row["direction"]}
         metrics += [_metric(f"latency_{name}", value, "us", **labels) for name, value in row["us"].items()]
-    limits = {rate["name"]: rate["limit"] for rate in rates if rate["limit"]}
     return {
         **result,
         "metrics": metrics,
@@ -111,6 +114,11 @@ def with_measurement(
             for limit in dict.fromkeys(limits.values())
         ),
     }
+
+
+def _scaled(rate: Result, name: str, factor: float, unit: str) -> Result:
+    value, stdev = (None if figure is None else figure * factor for figure in (rate["value"], rate["stdev"]))
+    return _metric(name, value, unit, stdev, rate["limit"])
 
 
 def _rates(measured: dict[str, Any]) -> list[Result]:

@@ -23,6 +23,8 @@ OUTAGE_S = PATIENCE_S / 2
 # Without this, a command waits for hours on a host that has lost its power. Options that the user gave come first.
 _KEEP_ALIVE = "-o ServerAliveInterval=10"
 T = TypeVar("T")
+Errand = Callable[[dict[str, Any], Callable[[], object]], dict[str, str]]
+"""Does what a worker asked for, calling the heartbeat meanwhile, and returns the answer."""
 
 
 class UnreachableError(BenchError):
@@ -159,7 +161,7 @@ class BenchAction(ActionBase):
             args = {**args, "generator": {}, "sealed_generator": json.dumps(args["generator"])}
         return self.module(module, args, self.tg_python)
 
-    def follow(self, worker: str, label: str) -> dict[str, Any]:
+    def follow(self, worker: str, label: str, do_errand: Errand | None = None) -> dict[str, Any]:
         """Print a detached worker's progress until its result is there. Each poll is also its heartbeat."""
         folder, offset = shlex.quote(worker), 0
         while True:
@@ -167,21 +169,25 @@ class BenchAction(ActionBase):
                 self.dismiss(worker)
                 os._exit(1)
             reply = self.shell(
-                f"cd {folder} && touch heartbeat &&"
-                f" {{ flock -w {POLL_S} journal true; echo $?; tail -c +{offset + 1} journal; }}",
+                f"cd {folder} && touch heartbeat && {{ flock -w {POLL_S} journal true;"
+                f" flock -n heartbeat true; echo $?; tail -c +{offset + 1} journal; }}",
                 OUTAGE_S,
             )
             if reply["rc"]:
                 raise BenchError(
                     f"{self.host}: the measurement is gone; did the host restart? {reply['stderr'].strip()}"
                 )
-            busy, *lines, _ = reply["stdout"].replace("\r", "").lstrip().split("\n")
+            alive, *lines, _ = reply["stdout"].replace("\r", "").lstrip().split("\n")
             offset += sum(len(line) + 1 for line in lines)
             entries = [json.loads(line) for line in lines]
             self._show_progress(label, [entry["progress"] for entry in entries if "progress" in entry])
             if entries and "result" in entries[-1]:
                 return dict(entries[-1]["result"])
-            if busy == "0":
+            for errand in (entry for entry in entries if "errand" in entry and do_errand):
+                answer = do_errand(errand, lambda: self.shell(f"touch {folder}/heartbeat", OUTAGE_S))  # type: ignore[misc]
+                text = shlex.quote(json.dumps(answer))
+                self.shell(f"cd {folder} && printf %s {text} > answer.new && mv answer.new answer", OUTAGE_S)
+            if alive == "0":
                 raise BenchError(
                     f"{self.host}: the measurement ended without a result; was it killed, or is the disk full?"
                 )

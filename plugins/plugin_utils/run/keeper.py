@@ -31,7 +31,7 @@ class Keeper:
         if pid := os.fork():
             return cls(file, pid, birth(pid))
         try:
-            _detach()
+            detach()
             born = birth(playbook)
             while not wait_until(lambda: not born or birth(playbook) != born, min(RENEW_S, lease_s / 6), 0.2):
                 with suppress(Exception):  # An outage may pass before the lease runs out.
@@ -48,7 +48,7 @@ class Keeper:
                 os.kill(self.pid, signal.SIGKILL)
 
 
-def _detach() -> None:
+def detach() -> None:
     os.setsid()
     Display().verbosity = 0  # Nobody reads what it says.
     for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):

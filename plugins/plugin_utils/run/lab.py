@@ -134,7 +134,8 @@ class Lab:
                 subprocess.run([*self.enter(near.host), *argv, "netns", "/proc/self/fd/0"], stdin=namespace, check=True)
             for port, name in zip((near, far), names, strict=True):
                 # Without segmentation offload, the peer can receive in a thread of its own.
-                scripts[port.host] += [f"ip link set {name} up", f"ethtool -K {name} tso off"]
+                # And a DUT in user space would pass on checksums that a veth had left unfinished.
+                scripts[port.host] += [f"ip link set {name} up", f"ethtool -K {name} tso off tx off"]
         for index, (port, cable) in enumerate(ends.items()):
             limit = limit_pps if testbed.peer(port).host != tg else None
             scripts[tg] += _tg_port(str(port.interface), cable, f"spare{index}", mtu, limit)

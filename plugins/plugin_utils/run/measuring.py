@@ -34,13 +34,15 @@ class MeasuringAction(BenchAction):
             if not args.get("hold_s"):
                 self.dismiss(launched["worker"])
         traffic = mapping(args.get("traffic"), "traffic")
-        frame = frame_size(traffic.get("frame", 64), "frame") if traffic else ""
+        frame = frame_size(traffic.get("frame", 64), "frame") if traffic and self.method != "http" else ""
         identity = replace(
             Identity(self.host, test=self._task.name or self.method, frame=frame, method=self.method), **labels
         )
         sizes = frame_sizes(frame) if frame else ()
         frame_bytes = (
-            sum(sizes) / len(sizes) if sizes and "directions" in traffic and "vlans" not in str(traffic) else None
+            sum(sizes) / len(sizes)
+            if sizes and "directions" in traffic and "vlans" not in str(traffic) and "transactions" not in traffic
+            else None
         )
         result = with_measurement(new_result(identity, started), measured, traffic, frame_bytes)
         return {**measured, "ansible_facts": {FACT: [*self.fact(FACT, []), result]}}

@@ -101,7 +101,7 @@ def assign(step: Step) -> dict[str, Any]:
     shares = step.work.load("shares", step.testbed)
     kinds = {case.dut for case in step.plan.cases if step.node in case.managed_nodes}
     roles = (
-        ["tg_python", *(["trex"] if step.plan.generator == "trex" else [])]
+        ["tg_python", *(name for name in step.plan.generators if name in ("trex", "wrk"))]
         if tg
         else sorted({str(KINDS[kind].role) for kind in kinds})
     )

@@ -50,7 +50,7 @@ def claim(step: Step) -> None:
 
     def needs_kernel(port: Port) -> bool:
         if port.host == plan.testbed.tg.name:
-            return plan.generator == "builtin"
+            return bool({"builtin", "wrk"} & set(plan.generators))
         return any(port in case.path.dut_ports and case.driver not in ("vfio-pci", "iavf") for case in plan.cases)
 
     def talks(port: Port) -> bool:

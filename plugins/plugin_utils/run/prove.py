@@ -14,9 +14,18 @@ def judged_proofs(spec: dict[str, Any], inspected: dict[str, Any], measured: dic
         {
             "what": proof["what"],
             "value": value,
+            **({"at_most": proof["at_most"]} if "at_most" in proof else {}),
             "at_least": measured[proof["at_least"]] if proof["at_least"] in COUNTED else proof["at_least"],
         }
         for proof, value in zip(spec["proofs"], inspected["proof_values"], strict=True)
+    ]
+
+
+def exceeded(host: str, proofs: list[dict[str, Any]], values: list[int]) -> list[str]:
+    return [
+        f"{host}: {proof['what']}: {value:,}, and at most {proof['at_most']:,} were expected"
+        for proof, value in zip(proofs, values, strict=True)
+        if value > proof.get("at_most", value)
     ]
 
 

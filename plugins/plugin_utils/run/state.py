@@ -42,7 +42,7 @@ class CaseState:
             case.frame,
             f"{case.cores}c" if case.cores else "",
             case.method,
-            {"generator": plan.generator, **({"limit_pps": limit_pps} if limit_pps else {})},
+            {"generator": plan.generator_of(case), **({"limit_pps": limit_pps} if limit_pps else {})},
             case.turn.repeat,
             case.turn.build or (f"step {case.turn.step}" if case.turn.step else ""),
         )

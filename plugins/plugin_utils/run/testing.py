@@ -10,6 +10,7 @@ from typing import Any
 
 from ...module_utils.errors import BenchError
 from ...module_utils.measure.options import MODULES
+from ..plan.connections import errands_of
 from ..plan.fit import Fitted
 from ..report.table import headline
 from ..results.environment import environment
@@ -18,7 +19,8 @@ from ..results.result import failed, now, with_measurement, with_runtime, with_v
 from ..results.store import write_result
 from .bisecting import choose_build
 from .checking import check_frames
-from .prove import judged_proofs, unproved, whereabouts
+from .prove import exceeded, judged_proofs, unproved, whereabouts
+from .relay import close_relay, open_relay, run_errand
 from .state import CaseState
 from .step import Step
 
@@ -55,6 +57,8 @@ def apply(step: Step, state: CaseState, fitted: Fitted) -> None:
             "restart": bool(step.work.load("failed", step.testbed)),
         }
         state.duts[host] = {"build": step.action.module("dut", args)["build"]}
+        if errands_of(fitted.duts[host]):
+            open_relay(step, host, _run_dir(state, host))
 
 
 @_test_step
@@ -64,16 +68,23 @@ def measure(step: Step, state: CaseState, fitted: Fitted) -> None:
     if fitted.trex and (step.work.load("trex", step.host) != fitted.trex or step.work.load("failed", step.testbed)):
         step.action.module("trex_server", fitted.trex)
         step.work.save(fitted.trex, "trex", step.host)
+    elif state.case.test.runs_programs and (trex := step.work.load("trex", step.host)):  # It has the TG's ports.
+        step.action.module("trex_server", {"run_dir": trex["run_dir"], "state": "stopped"})
+        step.work.save(None, "trex", step.host)
     arguments = (
         with_hints(fitted.arguments, step.run.folder, state.fitted_identity) if state.hints else fitted.arguments
     )
+
+    def do_errand(errand: dict[str, Any], beat: Callable[[], object]) -> dict[str, str]:
+        hosts = [host for host, spec in fitted.duts.items() if errand["errand"] in errands_of(spec)]
+        return run_errand(step, hosts, errand, beat)
 
     def run(arguments: dict[str, Any]) -> dict[str, Any]:
         if state.worker:
             step.action.dismiss(state.worker)
         state.worker = step.action.start_measuring(MODULES[state.case.method][0], arguments)["worker"]
         try:
-            return step.action.follow(str(state.worker), _label(step, state))
+            return step.action.follow(str(state.worker), _label(step, state), do_errand)
         except BenchError:
             if fitted.trex and not step.action.gave_up:  # It would go on with the trial of a client that has died.
                 with suppress(BenchError):
@@ -104,6 +115,8 @@ def record(step: Step) -> None:
         return
     if state.worker:
         step.action.dismiss(state.worker)
+    for host in state.duts:
+        close_relay(step, host)
     hosts = [state.tg, *(node.name for node in state.case.managed_nodes)]
     result = _result(state)
     result["environment"] = {
@@ -119,7 +132,7 @@ def _result(state: CaseState) -> dict[str, Any]:
     result, fitted, measured = state.bare_result(), state.fitted, state.measured
     faults = [state.problem] if state.problem else []
     if fitted and measured:
-        result = with_measurement(result, measured, fitted.arguments["traffic"], fitted.frame_bytes)
+        result = with_measurement(result, measured, fitted.arguments.get("traffic", {}), fitted.frame_bytes)
         if measured.get("dead_path") and (where := whereabouts(state.case.path, state.duts)):
             faults.append(where)
     for host, spec in fitted.duts.items() if fitted else ():
@@ -128,7 +141,11 @@ def _result(state: CaseState) -> dict[str, Any]:
             judged_proofs(spec, seen, measured) if measured and "proof_values" in seen and not state.problem else []
         )
         if measured and not state.problem:
-            faults += unproved(host, proofs, seen, measured["forwarded"], spec["busy_workers"])
+            faults += unproved(
+                host, proofs, seen, measured["forwarded"] * (state.case.method != "bps"), spec["busy_workers"]
+            )
+        if "proof_values" in seen:  # A full table may well be why the TG failed.
+            faults += exceeded(host, spec["proofs"], seen["proof_values"])
         result = with_runtime(result, host, spec, seen, proofs)
     if faults:
         return failed(result, ". ".join(faults))
@@ -146,7 +163,9 @@ def _run_dir(state: CaseState, host: str) -> str:
 def _with_port_names(message: str, state: CaseState, fitted: Fitted) -> str:
     """Name a direction by the inventory's ports, not by the generator's."""
     own = dict(
-        zip(map(str, fitted.arguments["generator"].get("ports", (0, 1))), state.case.path.tg_ports, strict=False)
+        zip(
+            map(str, fitted.arguments.get("generator", {}).get("ports", (0, 1))), state.case.path.tg_ports, strict=False
+        )
     )
     return re.sub(
         r"direction (\S+) -> ([\w.-]+)",

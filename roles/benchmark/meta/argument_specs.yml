@@ -13,7 +13,7 @@ argument_specs:
         description: A job from the catalogue. With no tests chosen either, it is C(smoke).
         type: raw
       benchmark_methods:
-        description: Any of C(mrr), C(ndrpdr), C(soak) and C(functional). By default the first two.
+        description: Any of C(mrr), C(ndrpdr), C(soak), C(functional), C(reconf), C(http) and C(bps). By default a test's own, or the first two.
         type: raw
       benchmark_frames:
         description: Frame sizes, C(imix) or C(smallest). The default is the smallest, 64 or for IPv6 78.

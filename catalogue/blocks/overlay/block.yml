@@ -1,0 +1,6 @@
+---
+description: VXLAN from the TG's HTTP clients to the first DUT, as if they were the guests of another host. Their MTU is 1450.
+parameters:
+  vni: 101
+left_out:
+  only HTTP clients send through this tunnel: not traffic.http

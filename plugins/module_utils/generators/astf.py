@@ -1,0 +1,189 @@
+"""TRex's stateful mode. A load is transactions a second, and a transaction that fails is the loss."""
+
+from __future__ import annotations
+
+import importlib
+import ipaddress
+import time
+from contextlib import ExitStack
+from typing import Any
+
+from ..errors import BenchError
+from ..host.shell import wait_until
+from .base import QUIET_S, Counts, Request, Watch
+from .traffic import Span, Traffic
+from .trex import CHECK_EVERY_S, TrexGenerator, import_client
+
+SERVER_PORT = 8080
+MAX_START_S = 10.0
+MAX_DRAIN_S = 0.4  # Less than TRex's first retransmission takes.
+TIMING_S = 0.004  # Two readings of the counters.
+MAX_STRETCH = 0.05
+
+
+class AstfGenerator(TrexGenerator):
+    measures_latency = False
+    captures = False
+    stops_early = False
+    ends_on_request = False
+
+    def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
+        super().__init__(spec, traffic)
+        assert traffic and traffic.transactions
+        self._shape, self._forward = traffic.transactions, traffic.directions[0]
+        self._payload_bytes = self._shape.payload_bytes(int(traffic.frame))
+        self._sessions = self._forward.src_ip.count * self._shape.ports
+        if self._ids != [0, 1]:
+            raise BenchError("stateful TRex has its clients on port 0 and its servers on port 1")
+
+    def open(self, cleanup: ExitStack) -> dict[str, Any]:
+        self._api = import_client(self.spec.get("dir"))
+        self._astf = importlib.import_module("trex.astf.api")
+        with self._errors("cannot connect to TRex, which needs --astf for transactions"):
+            self._client = client = self._astf.ASTFClient(
+                server="127.0.0.1", sync_port=self._rpc_port, async_port=self._publisher_port
+            )
+            client.connect()
+        cleanup.callback(self._disconnect)
+        with self._errors("TRex's ports are owned by someone else"):
+            client.acquire()
+        with self._errors("TRex refused the traffic"):
+            client.reset()
+            ports = self._await_links()
+            client.set_service_mode(enabled=True)
+            for port, direction in zip(self._ids, self._traffic.directions):
+                if direction.dst_mac:
+                    client.set_l2_mode(port, direction.dst_mac.first.to_bytes(6, "big").hex(":"))
+            client.set_service_mode(enabled=False)
+            self._await_silence()
+            self._find_pause_counters()
+            version = client.get_server_version()["version"]
+        drivers = [port["driver"] for port in ports]
+        return {"version": version, "mode": "astf", "drivers": drivers, "tolerance_s": self._tolerance_s}
+
+    def send(self, request: Request, watch: Watch) -> Counts:
+        # A stateful DUT is measured at its scale only if every trial goes through each session once.
+        whole = self._shape.stateful and not request.first_only
+        count = self._sessions if whole else max(1, round(request.load_pps * request.duration_s))
+        intended_s = count / request.load_pps
+        tolerance_s = min(max(self._tolerance_s, TIMING_S), MAX_STRETCH * intended_s)
+        with self._errors("TRex failed during a trial"):
+            self._client.load_profile(self._profile(count))
+            before, pauses = self._read(), self._pauses()
+            self._client.start(mult=request.load_pps, nc=True)
+            try:
+                actual_s = self._follow(request, count, before[0], tolerance_s, watch)
+            finally:
+                self._client.stop()
+            offered, completed = self._outcome(**self._client.get_traffic_stats())
+            dropped = sum(now["ierrors"] - before[port]["ierrors"] for port, now in self._read().items())
+            spoiled = self._spoiled_by_pauses(pauses)
+        return Counts(
+            (offered,), (completed,), actual_s, tolerance_s, 0, dropped, spoiled, intended_s=intended_s if whole else 0
+        )
+
+    def _read(self) -> dict[int, Any]:
+        return {port: self._port_counters(port) for port in self._ids}
+
+    def _port_counters(self, port: int) -> dict[str, int]:
+        """The counters of connections reach the client up to a second late, so a port's own time a trial."""
+        stats = self._client.ports[port].get_port_stats()
+        stats.update_sync(self._client.conn.rpc)
+        return dict(stats.to_dict())
+
+    def _follow(self, request: Request, count: int, before: dict[str, int], tolerance_s: float, watch: Watch) -> float:
+        """Let the trial run its time, and return how long the clients took to send."""
+
+        def sent() -> int:
+            return self._port_counters(0)["opackets"] - before["opackets"]
+
+        each, intended_s = self._shape.frames[0], count / request.load_pps
+        if not wait_until(sent, MAX_START_S, 0.001):
+            raise BenchError(f"TRex sent nothing in {MAX_START_S:g} s")
+        frames = sent()
+        started = time.monotonic() - min(intended_s, max(0, frames - each) / each / request.load_pps)
+        while (left_s := started + intended_s - time.monotonic()) > 0:
+            time.sleep(min(left_s, CHECK_EVERY_S))
+            watch()
+        while request.patient and (frames := sent()) < count * each:
+            watch()
+            if not wait_until(lambda: sent() > frames, 1.0, CHECK_EVERY_S / 10):
+                break
+        # A transaction is several round trips, and each may wait as long as a frame may.
+        patience_s = tolerance_s + request.late_wait_s * (1 if self._shape.protocol == "udp" else each)
+        complete = wait_until(lambda: sent() >= count * each, patience_s, 0.001)
+        ended = time.monotonic()
+        if complete:
+            answers = before["ipackets"] + count * self._shape.frames[1]
+            wait_until(lambda: self._port_counters(0)["ipackets"] >= answers, request.late_wait_s, 0.001)
+            time.sleep(min(request.late_wait_s, CHECK_EVERY_S / 10))  # For TRex to read what its port has counted.
+            return max(intended_s, ended - started)
+        # Frames were lost, or TRex lags. Stopping it would end the open connections, and the DUT would get the blame.
+        self._client.update(mult=0.001)
+        frames, deadline = sent(), time.monotonic() + MAX_DRAIN_S
+        while time.monotonic() < min(deadline, ended + max(QUIET_S, tolerance_s, request.late_wait_s)):
+            time.sleep(0.001)
+            if (now := sent()) != frames:
+                frames, ended = now, time.monotonic()
+        self._client.stop()
+        attempted = self._outcome(**self._client.get_traffic_stats())[0]
+        return intended_s if attempted >= count else ended - started
+
+    def _outcome(self, client: dict[str, int], server: dict[str, int]) -> tuple[int, int]:
+        """Return the transactions begun, and those that ended with no frame lost."""
+        shape = self._shape
+        if shape.protocol == "udp":
+            return client.get("udps_connects", 0), client.get("udps_rcvpkt", 0) // shape.frames[1]
+        begun = client.get("tcps_connattempt", 0)
+        done = min(side.get("tcps_connects", 0) for side in (client, server))
+        if shape.data_frames:
+            done = client.get("tcps_rcvbyte", 0) // (shape.data_frames * self._payload_bytes)
+        # A retransmission would hide a loss.
+        resent = sum(
+            side.get(name, 0) for side in (client, server) for name in ("tcps_rexmttimeo", "tcps_rexmttimeo_syn")
+        )
+        return begun, max(0, min(done, begun - resent))
+
+    def _profile(self, count: int) -> Any:
+        api, (client, server) = self._astf, self._programs()
+        clients, servers = (
+            api.ASTFIPGenDist(ip_range=_ends(span), distribution="seq")
+            for span in (self._forward.src_ip, self._forward.dst_ip)
+        )
+        hosts = api.ASTFIPGen(glob=api.ASTFIPGenGlobal(ip_offset="0.0.0.1"), dist_client=clients, dist_server=servers)
+        template = api.ASTFTemplate(
+            client_template=api.ASTFTCPClientTemplate(program=client, ip_gen=hosts, limit=count, port=SERVER_PORT),
+            server_template=api.ASTFTCPServerTemplate(program=server, assoc=api.ASTFAssociationRule(port=SERVER_PORT)),
+        )
+        settings = api.ASTFGlobalInfo()
+        if self._shape.data_frames:
+            settings.tcp.mss = self._payload_bytes + 12  # TRex takes its timestamps out of this.
+        return api.ASTFProfile(
+            default_ip_gen=hosts, templates=template, default_c_glob_info=settings, default_s_glob_info=settings
+        )
+
+    def _programs(self) -> tuple[Any, Any]:
+        shape, payload = self._shape, "x" * max(0, self._payload_bytes)
+        client, server = (self._astf.ASTFProgram(stream=shape.protocol == "tcp") for _ in range(2))
+        if shape.protocol == "udp":
+            server.recv_msg(shape.frames[0])
+            for _ in range(shape.frames[0]):
+                client.send_msg(payload)
+                server.send_msg(payload)
+            client.recv_msg(shape.frames[1])
+            return client, server
+        client.connect()
+        server.accept()
+        for _ in range(shape.data_frames):
+            client.send(payload)
+            client.recv(len(payload))
+            server.recv(len(payload))
+            server.send(payload)
+        if not shape.data_frames:
+            client.recv(0)
+            server.wait_for_peer_close()
+        return client, server
+
+
+def _ends(span: Span) -> list[str]:
+    return [str(ipaddress.IPv4Address(address)) for address in (span.first, span.first + span.count - 1)]

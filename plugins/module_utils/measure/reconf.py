@@ -1,0 +1,100 @@
+"""The method `reconf`: the frames lost at a lossless load while the DUT's configuration changes."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import BenchError
+from ..generators.base import Request
+from ..search.goal import Goal, parse_goals
+from ..search.mlrsearch import mlrsearch
+from ..values import number, rate_text
+from .meter import InterruptedTrialError, Meter, Pending, account, trial_record
+from .programs import figure
+from .session import Session
+
+LOSSLESS = Goal("ndr", 0.0, 0.0, 1.0, 11.0, 0.001)
+SEARCH_TIMEOUT_S = 1200.0
+
+
+class ReconfSession(Session):
+    method = "reconf"
+
+    def __init__(self, params: dict[str, Any]) -> None:
+        super().__init__(params)
+        self.errands.require("change", "reconf changes the DUT's configuration under load")
+        if not self.generator.ends_on_request:
+            raise BenchError("reconf needs the builtin generator, or TRex with frames")
+        (self._goal,) = parse_goals([{"name": "ndr", **params["goal"]}]) if params.get("goal") else [LOSSLESS]
+        given = params.get("load_pps")
+        self._load = None if given is None else number(given, "load_pps", "pps", low=1, high=self.max_load)
+        self._margin_s = number(params["margin_s"], "margin_s", "s", low=0.1, high=600)
+        self._timeout_s = number(params["change_timeout"], "change_timeout", "s", low=1, high=3600)
+        self.parameters |= {"margin_s": self._margin_s}
+        self.parameters |= {"load_pps": self._load} if self._load else {"goal": vars(self._goal)}
+
+    @property
+    def estimate_s(self) -> float:
+        return 2 * self._margin_s + (0 if self._load else 2 * self._goal.duration_sum)
+
+    def measure(self, meter: Meter) -> tuple[dict[str, Any], float]:
+        result: dict[str, Any] = {}
+        load, limit = self._load, None
+        if not load:
+            stops = self.generator.stops_early
+            goal = mlrsearch(meter.trial, [self._goal], self.min_load, self.max_load, SEARCH_TIMEOUT_S, stops)["ndr"]
+            result["goals"], load, limit = {"ndr": vars(goal)}, goal.lower_pps, goal.limit
+            if not load:
+                raise BenchError("no load is free of loss, so a change's own loss cannot be told from the rest")
+        meter.follower.say(f"changing the DUT under {rate_text(load)}")
+        change = _Change(lambda: self.errands.begin("change", meter.follower), self._margin_s)
+        request = Request(load, 2 * self._margin_s + self._timeout_s, meter.pacing.late_wait_s, until=change.is_over)
+        try:
+            counts = meter.send_once(request)
+        except InterruptedTrialError:
+            raise BenchError("the controller fell silent during the change, which cannot be made twice") from None
+        if change.took_s is None:
+            raise BenchError(f"the change did not end in {self._timeout_s:g} s; raise change_timeout")
+        if fault := meter.fault(counts):
+            raise BenchError(f"the trial under the change was invalid: {fault}")
+        trial = account(Request(load, counts.actual_s, request.late_wait_s), counts)
+        meter.other_trials.append({**trial_record(trial), "purpose": "change"})
+        check = Request(min(load, self.min_load), 0.2, max(0.5, request.late_wait_s))
+        if (still := meter.aside("after the change", check).dut_loss_ratio) > 0.1:
+            raise BenchError(
+                f"{self._margin_s:g} s after the change the DUT still loses {still:.0%} at the minimum load,"
+                " so its blocked time is unknown; if it does recover, raise margin_s"
+            )
+        lost = trial.offered - trial.forwarded
+        # Frames that the generator held back might have been lost too.
+        short = "generator" if trial.unsent > 0.01 * trial.offered else None
+        result["figures"] = [
+            figure("blocked_time", [1000 * lost / load], "ms", short),
+            figure("frames_lost", [lost], "frames", short),
+            figure("change_time", [1000 * change.took_s], "ms"),
+            figure("reconf_load", [load], "pps", limit),
+        ]
+        return result, load
+
+
+class _Change:
+    """Starts the change after a margin of steady traffic, and ends the trial a margin after it."""
+
+    def __init__(self, begin: Callable[[], Pending], margin_s: float) -> None:
+        self._begin, self._margin_s = begin, margin_s
+        self._pending: Pending | None = None
+        self._since: float | None = None
+        self.took_s: float | None = None
+
+    def is_over(self) -> bool:
+        now = time.monotonic()
+        self._since = self._since or now
+        if self.took_s is not None:
+            return now - self._since >= self._margin_s
+        if self._pending is None and now - self._since >= self._margin_s:
+            self._pending, self._since = self._begin(), now
+        elif self._pending and self._pending() is not None:
+            self.took_s, self._since = now - self._since, now
+        return False

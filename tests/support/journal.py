@@ -1,0 +1,20 @@
+"""Running a method's session in the test's own process."""
+
+
+class _Journal:
+    result = None
+
+    def say(self, text):
+        pass
+
+    def watch(self):
+        pass
+
+    def finish(self, result):
+        self.result = self.result or result
+
+
+def measured(session):
+    journal = _Journal()
+    session.run(journal)
+    return journal.result
