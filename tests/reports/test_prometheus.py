@@ -13,6 +13,7 @@ from tests.support.reports import publish, run_on
 from tests.support.servers import eventually, fetch, free_port, program
 
 DASHBOARD = json.loads((ROOT / "roles/report/files/grafana-dashboard.json").read_text())
+VARIABLES = {each["name"]: each for each in DASHBOARD["templating"]["list"] if each["type"] == "query"}
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def servers(tmp_path, monkeypatch):
     files = [f"--config.file={tmp_path}/prometheus.yml", f"--storage.tsdb.path={tmp_path}/tsdb"]
 
     def query(expression):
-        asked = urlencode({"query": re.sub(r"\$(testbed|dut|test)\b", ".*", expression)})
+        asked = urlencode({"query": re.sub(r"\$(\w+)", lambda name: VARIABLES[name[1]]["allValue"], expression)})
         answer = json.loads(fetch(f"http://{prometheus}/api/v1/query?{asked}"))["data"]["result"]
         return [(each["metric"], float(each["value"][1])) for each in answer]
 
@@ -50,7 +51,7 @@ def test_every_panel_and_variable_of_the_dashboard_finds_what_was_pushed(tmp_pat
     rates = {labels["metric"]: value for labels, value in shown["Throughput, both directions summed"]}
     assert rates == pytest.approx({"ndr": 9.8e6, "pdr": 10e6, "mrr": 3e6})
     assert [(labels["testbed"], labels["test"]) for labels, _ in shown["Only a lower bound"]] == [(HOSTILE, HOSTILE)]
-    for variable in DASHBOARD["templating"]["list"][1:]:
+    for variable in VARIABLES.values():
         series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
         assert any(label in labels for labels, _ in query(series))
 
