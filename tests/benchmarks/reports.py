@@ -68,7 +68,7 @@ def timed_page(path):
         page.set_default_timeout(0)
         start = time.monotonic()
         page.goto(path.as_uri())
-        page.fill("#filter", "f9- imix")
+        page.fill("#filter", "f1- imix")
         filtered = time.monotonic() - start
         page.locator("table tbody tr:not([hidden]) a").first.click()
         page.locator("dialog .point").first.wait_for()
