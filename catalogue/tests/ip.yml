@@ -54,7 +54,7 @@
 
 - name: ethip4-loadbalancer-{mode}
   tags: [eth, lb, "loadbalancer_{mode}"]
-  blocks: {route: {}, balancer: {mode: "{mode}"}}
+  blocks: {balancer: {mode: "{mode}"}, route: {}}
   traffic: {sources: 6, protocol: udp}
   axes:
     mode: {maglev: {traffic: {one_way: true}}, l3dsr: {traffic: {one_way: true}}, nat4: {note: "VPP 26.06 leaves a wrong UDP checksum and swaps the bytes of a reply's source port, so the method functional fails there"}}

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..errors import BenchError
 from ..generators.base import Counts, Request
+from ..generators.traffic import UDP
 from .meter import Meter
 
 CHECK_PPS, CHECK_S = 4800.0, 0.02
@@ -14,7 +15,7 @@ CHECK_PATIENCE_S = 5.0
 # Above 11 in 12, so that IMIX fails when only its largest frames are lost.
 CHECK_SHARE = 0.95
 MARKER_FRAMES = 500
-LEARNING_PASSES = 8
+LEARNING_PASSES, TRIAL_PASS_S = 8, 0.3
 RAMP_UP_CPS = 30e3  # CSIT's.
 
 
@@ -34,7 +35,10 @@ def prepare(meter: Meter, min_load: float, max_load: float, warmup_s: float) -> 
         directions = 1 if opens else len(traffic.directions) or 2
         # TRex walks the flows once for each size of a mix, so the commonest size must get through them all.
         flows = traffic.flows * len(traffic.sizes) // traffic.sizes.count(traffic.sizes[0])
-        _learn(meter, flows * directions, min_load, max_load, opens)
+        # A table of sessions or MAC addresses must hold every flow. Elsewhere learning only warms the caches.
+        remembered = any(way.protocol == UDP or (way.src_mac and way.src_mac.count > 1) for way in traffic.directions)
+        frames = flows * directions
+        _learn(meter, frames, 0.01 if remembered else frames / 1000, (min_load, max_load), opens)
         if opens:
             _check_directions(meter, min(CHECK_PPS, max_load), False)
     if warmup_s:
@@ -63,16 +67,20 @@ def _faults(meter: Meter, counts: Counts) -> list[str]:
     ]
 
 
-def _learn(meter: Meter, frames: int, min_load: float, max_load: float, first_only: bool) -> None:
-    """Send every flow until none is likely to have been lost each time, more slowly if many are."""
+def _learn(meter: Meter, frames: int, may_miss: float, loads: tuple[float, float], first_only: bool) -> None:
+    """Send every flow until few enough are likely to have been lost each time, more slowly if many are."""
+    min_load, max_load = loads
     load, unseen = max(min_load, min(frames / 0.2, max_load / 10)), float(frames)
-    for _ in range(LEARNING_PASSES):
-        trial = meter.other("learning", load, max(0.01, 1.01 * frames / load), first_only=first_only)
-        unseen *= max(0.0, 1 - trial.forwarded / max(frames, trial.offered))
-        if unseen < 0.01 or not trial.forwarded or (load <= min_load and trial.loss_ratio > 0.5):
+    for attempt in range(LEARNING_PASSES):
+        # A long pass at too high a load would be wasted, so a short one tries it first.
+        trying = attempt == 0 and frames / load > 10 * TRIAL_PASS_S
+        duration_s = TRIAL_PASS_S if trying else max(0.01, 1.01 * frames / load)
+        trial = meter.other("learning", load, duration_s, first_only=first_only)
+        unseen *= 1 if trying else max(0.0, 1 - trial.forwarded / max(frames, trial.offered))
+        if unseen < may_miss or not trial.forwarded or (not trying and load <= min_load and trial.loss_ratio > 0.5):
             return
         if trial.loss_ratio > 0.01:
-            load = max(min_load, min(0.8 * trial.forwarding_pps, load))
+            load = max(min_load, min(0.7 * trial.forwarding_pps, load))
 
 
 def _ramp_up(meter: Meter, min_load: float, max_load: float, emptied: bool) -> None:

@@ -81,7 +81,15 @@ def dut_sides(test: Test, path: Path, index: int, macs: dict[Port, str]) -> list
             f"v{each}": _link(*(_link_address(each, link, host) for host in (2 - side, 1 + side))) for each in (4, 6)
         }
         sides.append(
-            {"name": f"side{side}", "index": side, "link": link, "faces_tg": faces_tg, "via": None, **links}
+            {
+                "name": f"side{side}",
+                "index": side,
+                "link": link,
+                "faces_tg": faces_tg,
+                "via": None,
+                "forwards": True,
+                **links,
+            }
             | {"mac": macs[port], "peer_mac": macs[path.ports[2 * link + side]], **_link(address, peer)}
             | {"prefix": str(end.prefix), "network": str(end.prefix[0]), "first": str(end.first)}
         )
