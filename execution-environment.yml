@@ -14,3 +14,9 @@ dependencies:
     package_pip: ansible-runner
   python: requirements.txt
   system: bindep.txt
+additional_build_files:
+  - {src: requirements-reports.txt, dest: reports}
+additional_build_steps:
+  append_final:
+    - COPY _build/reports/requirements-reports.txt /tmp/
+    - RUN $PYCMD -m pip install --no-cache-dir --requirement /tmp/requirements-reports.txt

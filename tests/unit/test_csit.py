@@ -160,6 +160,13 @@ def test_an_import_continues_the_history_of_the_testbed_with_those_hosts(tmp_pat
     ]
     assert goal_of(runs[0][0][0]) == goal_of(ours("mrr"))
 
+    old, new = map(str, sorted((tmp_path / "results").iterdir()))
+    asked = {"report_baseline": old, "report_history": str(tmp_path / "history"), "report_backfill": old}
+    report = play("playbooks/report.yml", tmp_path / "results", report_run=new, **asked)
+    assert report.code == 0, report.output
+    assert len(list(tmp_path.glob("history/testbed=small_2n/*/*.parquet"))) == 2
+    assert "v26.02" in Path(new, "report.md").read_text()
+
 
 @pytest.mark.parametrize("text", ["", "[]", '{"test_id": "x"}', '{"test_id": "x", "test_type": "mrr", "tg_type": 1}'])
 def test_a_damaged_file_stops_an_import_by_name(tmp_path, text):
