@@ -18,7 +18,7 @@
     name: dataplane.bench.netns_lab
   vars:
     netns_lab_state: absent
-  when: _benchmark_node.embedded and _benchmark_node.is_tg
+  when: _benchmark_node.embedded and _benchmark_node.is_tg and _benchmark_node.contacted
 
 - name: Account for the tests that never ran # noqa: run-once[task]
   dataplane.bench.benchmark_step:
