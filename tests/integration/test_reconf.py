@@ -11,7 +11,7 @@ PAUSE = """
 nft: |
   table ip pause {
     set on { type inet_proto; flags timeout; }
-    chain all { type filter hook prerouting priority 0; ip protocol @on drop; }
+    chain gate { type filter hook prerouting priority 0; ip protocol @on drop; }
   }
 change.commands: nft add element ip pause on '{ 61 timeout {{ ms }}ms }'; sleep 1.5
 restart: true

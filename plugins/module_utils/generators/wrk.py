@@ -22,7 +22,7 @@ from ..host.nginx import nginx_argv
 from ..host.shell import read, run
 from ..values import choice, cpu_list, integer, listed, mac_address, mapping, number
 from .base import Watch
-from .station import Station, Tunnel
+from .station import FIRST_PORT, Station, Tunnel
 from .traffic import parse_direction
 
 MAX_BODY_BYTES = 100_000
@@ -39,7 +39,7 @@ end
 """
 _PROBE = f"""import http.client, sys
 try:
-    connection = http.client.HTTPConnection(sys.argv[1], timeout={PROBE_S})
+    connection = http.client.HTTPConnection(sys.argv[1], timeout={PROBE_S}, source_address=("", int(sys.argv[2])))
     connection.request("GET", "/index.html")
     reply = connection.getresponse()
     print(reply.status, len(reply.read()))
@@ -81,10 +81,9 @@ class Wrk:
         self._directions = [parse_direction(item, f"traffic.directions[{i}]") for i, item in enumerate(items)]
         if any(each.version != 4 or each.vlans for each in self._directions):
             raise BenchError("wrk runs over untagged IPv4 only")
-        if not all(each.dst_mac or each.gateway for each in self._directions) and len(items) == 1:
-            raise BenchError("wrk's direction needs the server's dst_mac, or a gateway")
         self.body_bytes = integer(given.get("frame", 0), "the size of an HTTP body", "bytes", high=MAX_BODY_BYTES)
         self._cpus = cpu_list(spec.get("cpus"), "generator.cpus")
+        self._probe_ports = iter(range(FIRST_PORT - 1, 0, -1))
         self._connections, self._client_ports = connections, client_ports
 
     def open(self, cleanup: ExitStack) -> dict[str, Any]:
@@ -115,7 +114,8 @@ class Wrk:
 
     def probe(self) -> None:
         """Make one request. wrk would not tell a server that is down from a slow one, nor a redirect from a reply."""
-        answer = self._client.run(sys.executable, "-S", "-c", _PROBE, self._client.peer).strip()
+        port = next(self._probe_ports)  # The clients may have used theirs up.
+        answer = self._client.run(sys.executable, "-S", "-c", _PROBE, self._client.peer, port).strip()
         server = f"the HTTP server at {self._client.peer}"
         if "timed out" in answer:
             raise NoAnswerError(f"{server} did not answer in {PROBE_S} s")

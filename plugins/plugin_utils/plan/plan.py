@@ -189,7 +189,7 @@ def _method(plan: Plan, method: str, given: dict[str, Any], can_time_frames: boo
     }
     traffic = {"directions": {"src_ip": "198.18.0.1", "dst_ip": "198.19.0.1"}}
     if method == "http":
-        generator, traffic["directions"]["dst_mac"] = {"ports": [0]}, "02:00:00:00:00:00"
+        generator = {"ports": [0]}
     session = SESSIONS[method](
         {**defaults, "max_load_pps": 1e11, **options, "generator": generator, "traffic": traffic, "relayed": ERRANDS}
     )
