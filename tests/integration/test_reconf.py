@@ -6,14 +6,15 @@ from tests.support.generators import TREX_DIR, VPP_PREFIX
 from tests.support.playbooks import benchmark
 
 OPTIONS = {"reconf": {"load_pps": 10000, "warmup_s": 0, "margin_s": 0.3}}
-# The kernel itself times the pause: it drops the frames for as long as an element of a set lives.
+# The kernel itself times the pause: it drops the frames for as long as an element of a set lives,
+# which is long after the change has been answered.
 PAUSE = """
 nft: |
   table ip pause {
     set on { type inet_proto; flags timeout; }
     chain gate { type filter hook prerouting priority 0; ip protocol @on drop; }
   }
-change.commands: nft add element ip pause on '{ 61 timeout {{ ms }}ms }'; sleep 1.5
+change.commands: nft add element ip pause on '{ 61 timeout {{ ms }}ms }'
 restart: true
 """
 

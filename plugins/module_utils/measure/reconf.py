@@ -17,6 +17,8 @@ from .session import Session
 
 LOSSLESS = Goal("ndr", 0.0, 0.0, 1.0, 11.0, 0.001)
 SEARCH_TIMEOUT_S = 1200.0
+MOST_MARGINS = 10
+RECOVERED = 0.98
 
 
 class ReconfSession(Session):
@@ -49,8 +51,12 @@ class ReconfSession(Session):
             if not load:
                 raise BenchError("no load is free of loss, so a change's own loss cannot be told from the rest")
         meter.follower.say(f"changing the DUT under {rate_text(load)}")
-        change = _Change(lambda: self.errands.begin("change", meter.follower), self._margin_s)
-        request = Request(load, 2 * self._margin_s + self._timeout_s, meter.pacing.late_wait_s, until=change.is_over)
+        change = _Change(
+            lambda: self.errands.begin("change", meter.follower), self._margin_s, load, self.generator.arrived
+        )
+        request = Request(
+            load, (2 + MOST_MARGINS) * self._margin_s + self._timeout_s, meter.pacing.late_wait_s, until=change.is_over
+        )
         try:
             counts = meter.send_once(request)
         except InterruptedTrialError:
@@ -62,9 +68,9 @@ class ReconfSession(Session):
         trial = account(Request(load, counts.actual_s, request.late_wait_s), counts)
         meter.other_trials.append({**trial_record(trial), "purpose": "change"})
         check = Request(min(load, self.min_load), 0.2, max(0.5, request.late_wait_s))
-        if (still := meter.aside("after the change", check).dut_loss_ratio) > 0.1:
+        if (still := account(check, meter.send(check)).dut_loss_ratio) > 0.1:
             raise BenchError(
-                f"{self._margin_s:g} s after the change the DUT still loses {still:.0%} at the minimum load,"
+                f"{MOST_MARGINS * self._margin_s:g} s after the change the DUT still loses {still:.0%} at the minimum load,"
                 " so its blocked time is unknown; if it does recover, raise margin_s"
             )
         lost = trial.offered - trial.forwarded
@@ -80,10 +86,16 @@ class ReconfSession(Session):
 
 
 class _Change:
-    """Starts the change after a margin of steady traffic, and ends the trial a margin after it."""
+    """Starts the change after a margin of steady traffic, and ends the trial after another.
 
-    def __init__(self, begin: Callable[[], Pending], margin_s: float) -> None:
-        self._begin, self._margin_s = begin, margin_s
+    A DUT may go on losing frames after it has answered, so that margin starts anew while it does.
+    """
+
+    def __init__(
+        self, begin: Callable[[], Pending], margin_s: float, load: float, arrived: Callable[[], int | None]
+    ) -> None:
+        self._begin, self._margin_s, self._load, self._arrived = begin, margin_s, load, arrived
+        self._seen = self._margins = 0
         self._pending: Pending | None = None
         self._since: float | None = None
         self.took_s: float | None = None
@@ -92,9 +104,13 @@ class _Change:
         now = time.monotonic()
         self._since = self._since or now
         if self.took_s is not None:
-            return now - self._since >= self._margin_s
+            if now - self._since < self._margin_s:
+                return False
+            due, before = self._load * (now - self._since), self._seen
+            self._since, self._seen, self._margins = now, self._arrived() or 0, self._margins + 1
+            return self._seen - before >= RECOVERED * due or self._margins == MOST_MARGINS
         if self._pending is None and now - self._since >= self._margin_s:
             self._pending, self._since = self._begin(), now
         elif self._pending and self._pending() is not None:
-            self.took_s, self._since = now - self._since, now
+            self.took_s, self._since, self._seen = now - self._since, now, self._arrived() or 0
         return False
