@@ -1,6 +1,7 @@
 """Planning the whole catalogue, configuring large tables, and what a long run costs."""
 
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -49,6 +50,12 @@ def memory_mb(pid):
     return int(own) / 1024 + sum(map(memory_mb, children))
 
 
+def cpu_s(pid):
+    """Include the tasks that have ended, and the modules that they ran."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def long_run(count):
     """Each test has another ACL, so that each is configured afresh."""
     family = {"name": "t{m}-{n}", "blocks": {"route": {}, "acl": {"entries": "{n}"}}}
@@ -60,14 +67,18 @@ def long_run(count):
         variables = {"benchmark_catalogue": folder, "benchmark_tests": "t*", "benchmark_options": options}
         argv, peak_mb = command("benchmark.yml", folder, "-l", "2n-veth", benchmark_methods="mrr", **variables), 0
         with subprocess.Popen(argv, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as playbook:
+            spent = {}
             while playbook.poll() is None:
+                spent.setdefault(len(list(Path(folder).glob("latest/tests/*/*/*.json"))), cpu_s(playbook.pid))
                 peak_mb = max(peak_mb, memory_mb(playbook.pid))
-                time.sleep(0.5)
+                time.sleep(0.3)
         results = Outcome(playbook.returncode, "", Path(folder, "latest")).results
     assert len(results) == count
     gaps = [b - a for a, b in pairwise(datetime.fromisoformat(result["started"]).timestamp() for result in results)]
     failed = sum(result["status"] == "failed" for result in results)
-    return [count, failed, *(f"{median(part):.2f}" for part in (gaps[:50], gaps, gaps[-50:])), f"{peak_mb:.0f}"]
+    marks = sorted(spent.items())[1:]
+    cpu = [(b[1] - a[1]) / (b[0] - a[0]) for a, b in (marks[:50][:: len(marks[:50]) - 1], marks[-50:][:: len(marks[-50:]) - 1])]
+    return [count, failed, *(f"{each:.2f}" for each in (median(gaps[:50]), median(gaps[-50:]), *cpu)), f"{peak_mb:.0f}"]
 
 
 def main():
@@ -79,7 +90,7 @@ def main():
             "3n-veth", "ethip4ipsec10000tnlsw-ip4base-int-aes256gcm,*10000tnlsw-ip4base-policy-aes256gcm"
         )
         show("Large tables on VPP", ["Test", "s to configure a DUT", "s to send every flow"], rows)
-    header = ["Tests", "Failed", "Median s a test, first 50", "All", "Last 50", "Peak MB"]
+    header = ["Tests", "Failed", "s a test, first 50", "Last 50", "CPU s a test, first 50", "Last 50", "Peak MB"]
     show("Short and long runs on the Linux DUT", header, map(long_run, (10, 500)))
 
 
