@@ -70,8 +70,8 @@ class ReconfSession(Session):
         check = Request(min(load, self.min_load), 0.2, max(0.5, request.late_wait_s))
         if (still := account(check, meter.send(check)).dut_loss_ratio) > 0.1:
             raise BenchError(
-                f"{MOST_MARGINS * self._margin_s:g} s after the change the DUT still loses {still:.0%} at the minimum load,"
-                " so its blocked time is unknown; if it does recover, raise margin_s"
+                f"{MOST_MARGINS * self._margin_s:g} s after the change the DUT still loses {still:.0%}"
+                " at the minimum load, so its blocked time is unknown; if it does recover, raise margin_s"
             )
         lost = trial.offered - trial.forwarded
         # Frames that the generator held back might have been lost too.
