@@ -73,7 +73,8 @@ class LinuxDut(Dut):
         self._run("sysctl", "-qe", "net.ipv6.conf.default.disable_ipv6=1")
         for side, name, port in zip(SIDES, names, self.startup["ports"]):
             # Undone in reverse: the port goes home, then comes up silently.
-            self.undo.later("ip", "link", "set", "dev", name, "address", read(NET / str(name) / "address"), "up")
+            had = [word for key in ("address", "mtu") for word in (key, read(NET / str(name) / key))]
+            self.undo.later("ip", "link", "set", "dev", name, *had, "promisc", "off", "up")
             self.undo.later("sysctl", "-qe", f"net/ipv6/conf/{name}/disable_ipv6=1")
             self.undo.later("ip", "-n", self._namespace, "link", "set", "dev", side, "netns", home, "name", name)
             run("ip", "link", "set", "dev", name, "netns", self._namespace, "name", side)
