@@ -34,6 +34,7 @@ class _Point(NamedTuple):
     value: float
     size: float  # Of the unit that the value is in.
     rival: str  # What tells this DUT or build from the others in the report.
+    goal: str  # Only figures with the same one share a graph.
 
 
 def _label(text: str) -> str:
@@ -50,13 +51,15 @@ def _points(tests: Sequence[Measured]) -> list[_Point]:
         for figure in test.figures.values():
             if figure.mean is not None and not figure.load:
                 size = column_unit(figure.unit)[1]
-                points.append(_Point(test, figure, figure.mean / size, size, " ".join([dut, *parts]).strip()))
+                goal = repr(sorted(test.figures.get(figure.name.removesuffix("_bandwidth"), figure).goal.items()))
+                points.append(_Point(test, figure, figure.mean / size, size, " ".join([dut, *parts]).strip(), goal))
     return points
 
 
 def _caption(point: _Point, *keys: str) -> str:
-    shown = {**point.test.identity, "frame": frame_text(point.test.identity["frame"])}
-    return " ".join(filter(None, (shown[key] for key in ("testbed", "nic", *keys))))
+    identity = point.test.identity
+    parts = [frame_text(identity[key]) if key == "frame" else identity[key] for key in ("testbed", "nic", *keys)]
+    return " ".join(filter(None, parts))
 
 
 def _words(points: Sequence[_Point]) -> str:
@@ -76,14 +79,10 @@ def make_graphs(tests: Sequence[Measured]) -> dict[str, list[Graph]]:
     }
 
 
-def _goal(point: _Point) -> str:
-    return repr(sorted(point.figure.goal.items()))
-
-
 def _throughput(points: Sequence[_Point]) -> Iterator[Graph]:
     groups: dict[tuple[str, ...], dict[str, list[_Point]]] = defaultdict(lambda: defaultdict(list))
     for point in points:
-        key = (_caption(point, "frame", "cores"), figure_name(point.figure), point.figure.unit, _goal(point))
+        key = (_caption(point, "frame", "cores"), figure_name(point.figure), point.figure.unit, point.goal)
         groups[key][point.test.identity["test"]].append(point)
     colours = dict(zip(dict.fromkeys(point.rival for point in points), cycle(COLOURS), strict=False))
     for (where, metric, unit, _), by_test in groups.items():
@@ -157,8 +156,7 @@ def _sweeps(
     for point in points:
         if found := place(point.test.identity):
             metric = f"{figure_name(point.figure)} [{column_unit(point.figure.unit)[0]}]"
-            goal = _goal(point) if point.figure.headline else repr(point.test.results[0]["identity"]["parameters"])
-            groups[_caption(point, *fixed), metric, goal][found[0], point.rival].append((*found[1:], point))
+            groups[_caption(point, *fixed), metric, point.goal][found[0], point.rival].append((*found[1:], point))
     for (where, metric, _), lines in groups.items():
         names = [name for name, line in sorted(lines.items()) if len({x for x, _, _ in line}) > 1]
         for first in range(0, len(names), len(COLOURS)):

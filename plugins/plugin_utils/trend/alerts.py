@@ -39,7 +39,7 @@ def trend_events(found: Trends, tests: Sequence[Measured]) -> Iterator[Event]:
             since = max(0, shift.start - _DRIFT_RUNS, (earlier + shift.start) // 2 + 1)
             yield Event(
                 kind_of(trend, shift),
-                {**trend.identity, "build": trend.points["build"][shift.start]},
+                {**trend.identity, "build": trend.builds[shift.start]},
                 shift_text(trend, shift),
                 (trend.identity["metric"], trend.identity["goal"]),
                 int(trend.times[shift.start]),

@@ -47,15 +47,16 @@ def trend_name(trend: Trend) -> str:
 
 
 def shift_text(trend: Trend, shift: Shift) -> str:
-    unit, (before, after) = trend.identity["unit"], trend.points.slice(shift.start - 1, 2).to_dicts()
+    unit, edge = trend.identity["unit"], slice(shift.start - 1, shift.start + 1)
     percent = f" {percent_text(100 * (shift.after / shift.before - 1))}%," if shift.before else ""
-    build = after["build"] + (f" (before it, {before['build']})" if before["build"] != after["build"] else "")
-    changed = differences(json.loads(before["environment"]), json.loads(after["environment"]))
+    before, after = trend.builds[edge]
+    build = after + (f" (before it, {before})" if before != after else "")
+    changed = differences(*map(json.loads, trend.environments[edge]))
     return (
         f"{trend_name(trend)}{percent} {quantity(shift.before, unit)} to {quantity(shift.after, unit)},"
         f" {kind_of(trend, shift).replace('suspected', 'suspected regression')}"
-        f" since {date_text(after['time'])}{f' at build {build}' if build else ''}."
-        + (" The figure is only a lower bound." if after["bounded"] else "")
+        f" since {date_text(trend.times[shift.start])}{f' at build {build}' if build else ''}."
+        + (" The figure is only a lower bound." if trend.bounded[shift.start] else "")
         + "".join(f" {what} went from {old} to {new}." for what, old, new in changed)
     )
 
@@ -125,7 +126,7 @@ def _row(index: int, trend: Trend) -> list[Cell]:
     )
     return [
         Cell(_axis(trend), opens=index),
-        Cell("≥ " * trend.points["bounded"][-1] + with_spread(level), level, opens=index),
+        Cell("≥ " * bool(trend.bounded[-1]) + with_spread(level), level, opens=index),
         Cell(str(runs), runs),
         *(Cell() if change is None else Cell(percent_text(change), change) for change in term_changes(trend)),
         *(Cell(str(count), count) for count in (kinds.count("regression"), kinds.count("progression"), int(failures))),
@@ -135,16 +136,16 @@ def _row(index: int, trend: Trend) -> list[Cell]:
 
 
 def _detail(trend: Trend) -> dict[str, Any]:
-    size, builds = column_unit(trend.identity["unit"])[1], trend.points["build"]
-    changes = np.flatnonzero(np.diff(builds.to_physical().to_numpy().astype(np.int64), prepend=-1))
+    size, builds = column_unit(trend.identity["unit"])[1], trend.builds
+    changes = np.flatnonzero(np.append(True, builds[1:] != builds[:-1]))
     return {
         "name": trend_name(trend),
         "axis": _axis(trend),
         "goal": ", ".join(f"{key} {value}" for key, value in trend.goal.items()),
         "times": trend.times.tolist(),
         "values": (trend.values / size).round(7).tolist(),
-        "builds": list(zip(changes.tolist(), builds.gather(changes).to_list(), strict=True)),
-        "bounded": np.flatnonzero(trend.points["bounded"].to_numpy()).tolist(),
+        "builds": list(zip(changes.tolist(), builds[changes].tolist(), strict=True)),
+        "bounded": np.flatnonzero(trend.bounded).tolist(),
         "groups": list(zip(trend.starts, (trend.means / size).tolist(), strict=True)),
         "failed": [time for time in trend.outcomes.failed if time >= trend.times[0]],
         "shifts": [

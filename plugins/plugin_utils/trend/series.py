@@ -38,17 +38,13 @@ class Outcomes:
 class Trend:
     identity: dict[str, str]  # With the metric, its unit and its goal.
     outcomes: Outcomes
-    points: pl.DataFrame
+    values: Series
+    times: NDArray[np.int64]
+    bounded: NDArray[np.bool_]
+    builds: NDArray[np.object_]
+    environments: NDArray[np.object_]
     starts: list[int] = field(default_factory=list)
     shifts: list[Shift] = field(default_factory=list)
-
-    @cached_property
-    def values(self) -> Series:
-        return self.points["value"].to_numpy()
-
-    @cached_property
-    def times(self) -> NDArray[np.int64]:
-        return self.points["time"].to_numpy()
 
     @cached_property
     def means(self) -> Series:
@@ -91,17 +87,29 @@ def make_trends(runs: Iterable[pl.DataFrame], most_runs: int) -> Trends:
     points = points.filter(
         pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in ("series", "started"))
     )
+    columns = [points[name].to_numpy() for name in ("value", "time", "bounded")]
+    columns += [_shared_texts(points[name]) for name in ("build", "environment")]
     found, end = {}, 0
     for length, series in points["series"].rle().struct.unnest().iter_rows():
         end += length
-        kept = min(length, most_runs)
-        found[series] = Trend(identities[series], outcomes[identities[series]["case"]], points.slice(end - kept, kept))
+        values, times, bounded, builds, environments = (each[end - min(length, most_runs) : end] for each in columns)
+        identity = identities[series]
+        found[series] = Trend(identity, outcomes[identity["case"]], values, times, bounded, builds, environments)
     trends = [found[series] for series in identities if series in found]
-    values = [trend.values for trend in trends]
-    shifts = find_shifts(values, [trend.goal.get("relative_width", 0) for trend in trends])
-    for trend, starts, own in zip(trends, group_starts(values), shifts, strict=True):
+    levels = [trend.values for trend in trends]
+    shifts = find_shifts(levels, [trend.goal.get("relative_width", 0) for trend in trends])
+    for trend, starts, own in zip(trends, group_starts(levels), shifts, strict=True):
         trend.starts, trend.shifts = starts, own
     return Trends(trends, list(outcomes.values()), count)
+
+
+def _shared_texts(column: pl.Series) -> NDArray[np.object_]:
+    """Make one string for each distinct text, not for each of a million points."""
+    distinct = column.unique()
+    codes = distinct.to_physical().to_numpy()
+    texts = np.empty(codes.max(initial=0) + 1, object)
+    texts[codes] = distinct.to_list()
+    return texts[column.to_physical().to_numpy()]
 
 
 def _keyed(rows: pl.DataFrame) -> pl.DataFrame:
