@@ -77,7 +77,10 @@ def long_run(count):
     gaps = [b - a for a, b in pairwise(datetime.fromisoformat(result["started"]).timestamp() for result in results)]
     failed = sum(result["status"] == "failed" for result in results)
     marks = sorted(spent.items())[1:]
-    cpu = [(b[1] - a[1]) / (b[0] - a[0]) for a, b in (marks[:50][:: len(marks[:50]) - 1], marks[-50:][:: len(marks[-50:]) - 1])]
+    cpu = [
+        (b[1] - a[1]) / (b[0] - a[0])
+        for a, b in (marks[:50][:: len(marks[:50]) - 1], marks[-50:][:: len(marks[-50:]) - 1])
+    ]
     return [count, failed, *(f"{each:.2f}" for each in (median(gaps[:50]), median(gaps[-50:]), *cpu)), f"{peak_mb:.0f}"]
 
 

@@ -149,6 +149,12 @@ def test_a_baseline_that_is_not_one_is_refused(given, message):
         parse_selection(given, "report_baseline")
 
 
+def test_too_many_results_are_refused_before_any_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(f"{parse_selection.__module__}.MAX_RESULTS", 4)
+    with pytest.raises(BenchError, match="report_baseline hold over 4 results"):
+        publish(run_on(tmp_path, 1, repeats(1e7, 1e4)), baseline=str(tmp_path))
+
+
 def bisected(rates):
     names = [f"b{index}" for index in range(len(rates))]
 

@@ -71,6 +71,8 @@ def parse_options(args: dict[str, Any]) -> Options:
         channels,
         Pushgateway(given["pushgateway"], "report_pushgateway") if "pushgateway" in given else None,
     )
+    options.run.check_size()
+    options.baseline.check_size()
     if options.backfill and not options.history:
         raise BenchError("report_backfill needs report_history")
     _need("report_pdf", "playwright", options.pdf and find_browser())

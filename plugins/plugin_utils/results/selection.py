@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from ...module_utils import values
@@ -17,6 +18,7 @@ from .result import Result
 
 KEYS = (*TEST_KEYS, "build", "variant")
 PREVIOUS = "previous"
+MAX_RESULTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Selection:
             hints = "".join(f"; {key} is one of: {', '.join(names)}" for key, names in seen.items())
             raise BenchError(f"no result matches {self.variable}{hints}")
         return chosen
+
+    def check_size(self) -> None:
+        files = (path for folder in self.folders for path in folder.glob("tests/**/*.json"))
+        if next(islice(files, MAX_RESULTS, None), None):
+            raise BenchError(f"the runs of {self.variable} hold over {MAX_RESULTS:,} results; choose fewer")
 
     def as_list(self) -> list[str]:
         conditions = [f"{key}={pattern}" for key, patterns in self.conditions.items() for pattern in patterns]
