@@ -27,7 +27,8 @@ _TEXT_QUESTIONS = {
 
 def _question(variable: str, name: str, description: str, **more: object) -> Object:
     asked = {"variable": variable, "question_name": name, "question_description": description}
-    return {**asked, "type": "text", "required": False, "default": "", **more}
+    # With no default, not even an empty one, a question that is left unanswered does not override the inventory.
+    return {**asked, "type": "text", "required": False, **more}
 
 
 def _survey(*questions: Object) -> Object:
@@ -69,7 +70,7 @@ def set_up(api: Api, asked: dict[str, Any], testbeds: list[str], jobs: Collectio
         _question("benchmark_job", "Job", "A named set of tests", type="multiplechoice", choices=sorted(jobs)),
         *(_question(variable, *texts) for variable, texts in _TEXT_QUESTIONS.items()),
     )
-    reboot = {"type": "multiplechoice", "choices": ["false", "true"], "default": "false", "required": True}
+    reboot = {"type": "multiplechoice", "choices": ["false", "true"], "default": "false"}
     rebooting = _question("host_tuning_reboot", "Reboot", "Reboot a server whose boot line has changed", **reboot)
     variables = {"benchmark_results_dir": asked["results_dir"], "reservation_wait": asked["wait"]}
     # Reservations keep jobs apart, so AWX need not. A slice would part a TG from its DUTs.
