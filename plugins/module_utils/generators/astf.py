@@ -72,12 +72,13 @@ class AstfGenerator(TrexGenerator):
             before, pauses = self._read(), self._pauses()
             self._client.start(mult=request.load_pps, nc=True)
             try:
-                actual_s = self._follow(request, count, before[0], tolerance_s, watch)
+                seen = self._follow(request, count, before[0], tolerance_s, watch)
             finally:
                 self._client.stop()
             offered, completed = self._outcome(**self._client.get_traffic_stats())
             dropped = sum(now["ierrors"] - before[port]["ierrors"] for port, now in self._read().items())
             spoiled = self._spoiled_by_pauses(pauses)
+        actual_s = max(intended_s, self._taken_s(seen, offered, completed))
         return Counts(
             (offered,), (completed,), actual_s, tolerance_s, 0, dropped, spoiled, intended_s=intended_s if whole else 0
         )
@@ -91,17 +92,21 @@ class AstfGenerator(TrexGenerator):
         stats.update_sync(self._client.conn.rpc)
         return dict(stats.to_dict())
 
-    def _follow(self, request: Request, count: int, before: dict[str, int], tolerance_s: float, watch: Watch) -> float:
-        """Let the trial run its time, and return how long the clients took to send."""
+    def _follow(
+        self, request: Request, count: int, before: dict[str, int], tolerance_s: float, watch: Watch
+    ) -> list[tuple[float, int]]:
+        """Let the trial run its time. Return the frames that the clients had sent at moments near its end."""
+        each, intended_s = self._shape.frames[0], count / request.load_pps
+        seen: list[tuple[float, int]] = []
 
         def sent() -> int:
-            return self._port_counters(0)["opackets"] - before["opackets"]
+            frames = self._port_counters(0)["opackets"] - before["opackets"]
+            seen.append((time.monotonic(), frames))
+            return frames
 
-        each, intended_s = self._shape.frames[0], count / request.load_pps
         if not wait_until(sent, MAX_START_S, 0.001):
             raise BenchError(f"TRex sent nothing in {MAX_START_S:g} s")
-        frames = sent()
-        started = time.monotonic() - min(intended_s, max(0, frames - each) / each / request.load_pps)
+        started = seen[-1][0] - min(intended_s, max(0, seen[-1][1] - each) / each / request.load_pps)
         while (left_s := started + intended_s - time.monotonic()) > 0:
             time.sleep(min(left_s, CHECK_EVERY_S))
             watch()
@@ -111,23 +116,24 @@ class AstfGenerator(TrexGenerator):
                 break
         # A transaction is several round trips, and each may wait as long as a frame may.
         patience_s = tolerance_s + request.late_wait_s * (1 if self._shape.protocol == "udp" else each)
-        complete = wait_until(lambda: sent() >= count * each, patience_s, 0.001)
-        ended = time.monotonic()
-        if complete:
+        if wait_until(lambda: sent() >= count * each, patience_s, 0.001):
             answers = before["ipackets"] + count * self._shape.frames[1]
             wait_until(lambda: self._port_counters(0)["ipackets"] >= answers, request.late_wait_s, 0.001)
             time.sleep(min(request.late_wait_s, CHECK_EVERY_S / 10))  # For TRex to read what its port has counted.
-            return max(intended_s, ended - started)
-        # Frames were lost, or TRex lags. Stopping it would end the open connections, and the DUT would get the blame.
-        self._client.update(mult=0.001)
-        frames, deadline = sent(), time.monotonic() + MAX_DRAIN_S
-        while time.monotonic() < min(deadline, ended + max(QUIET_S, tolerance_s, request.late_wait_s)):
-            time.sleep(0.001)
-            if (now := sent()) != frames:
-                frames, ended = now, time.monotonic()
-        self._client.stop()
-        attempted = self._outcome(**self._client.get_traffic_stats())[0]
-        return intended_s if attempted >= count else ended - started
+        else:
+            # Frames were lost, or TRex lags. Stopping it would end open connections, and the DUT would get the blame.
+            self._client.update(mult=0.001)
+            deadline, frames = time.monotonic() + MAX_DRAIN_S, sent()
+            quiet_s = max(QUIET_S, tolerance_s, request.late_wait_s)
+            while time.monotonic() < deadline and wait_until(lambda: sent() > frames, quiet_s, 0.001):  # noqa: B023
+                frames = seen[-1][1]
+        return [(moment - started, frames) for moment, frames in seen]
+
+    def _taken_s(self, seen: list[tuple[float, int]], offered: int, completed: int) -> float:
+        """Return when the clients had done their part. A TCP connection that failed may have sent only its SYN."""
+        each = self._shape.frames[0]
+        least = completed * each + (offered - completed) * (each if self._shape.protocol == "udp" else 1)
+        return next((moment for moment, frames in seen if frames >= least), seen[-1][0])
 
     def _outcome(self, client: dict[str, int], server: dict[str, int]) -> tuple[int, int]:
         """Return the transactions begun, and those that ended with no frame lost."""
