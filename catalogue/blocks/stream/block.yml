@@ -9,6 +9,7 @@ parameters:
   lossy: false
   native: false
 spare_cores: 1
+vpp_programs: iperf3
 left_out:
   it needs two DUTs: dut_count != 2
   iperf3 has no QUIC: program == 'iperf3' and protocol == 'quic'

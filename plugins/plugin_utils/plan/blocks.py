@@ -13,6 +13,7 @@ from .jinja import evaluate
 from .kinds import KINDS
 
 NEUTRAL_TEMPLATES = ("traffic", "functional")
+WITH_PROGRAMS = ("linux", "vpp")
 FIGURES = ("overhead_bytes", "setup_s", "flows", "io_cores", "spare_cores", "encrypts")
 """Keys of `block.yml` whose value is a number, or an expression that gives one."""
 
@@ -24,7 +25,7 @@ class Block:
     description: str
     routed: bool  # Frames are addressed to the DUT, not to the TG's other port.
     templates: frozenset[str]  # Without their suffix, and `external` if no configuration is needed.
-    linux_programs: tuple[str, ...]
+    programs: dict[str, list[str]]  # What must be installed on a DUT, by its kind.
     parameters: dict[str, Any] = field(repr=False)
     derived: dict[str, Any] = field(repr=False)
     left_out: dict[str, Any] = field(repr=False)  # Conditions, by reason.
@@ -57,7 +58,8 @@ class Use:
 
 
 def read_block(path: Path) -> Block:
-    keys = ("description", "parameters", "derived", "routed", "external", "left_out", "linux_programs", *FIGURES)
+    keys: tuple[str, ...] = ("description", "parameters", "derived", "routed", "external", "left_out", *FIGURES)
+    keys += tuple(f"{kind}_programs" for kind in WITH_PROGRAMS)
     spec = mapping(parse(path.read_bytes(), str(path)), str(path), keys)
     templates = {template.stem for template in path.parent.glob("*.j2")}
     for stray in templates - {*KINDS, *NEUTRAL_TEMPLATES}:
@@ -71,7 +73,7 @@ def read_block(path: Path) -> Block:
         str(spec.get("description", "")),
         flag(spec.get("routed", False), f"{path}: routed"),
         frozenset(templates),
-        tuple(map(str, listed(spec.get("linux_programs")))),
+        {kind: list(map(str, listed(spec.get(f"{kind}_programs")))) for kind in WITH_PROGRAMS},
         figures={key: spec[key] for key in FIGURES if key in spec},
         **{key: mapping(spec.get(key), f"{path}: {key}") for key in ("parameters", "derived", "left_out")},
     )

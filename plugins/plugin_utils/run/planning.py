@@ -9,6 +9,7 @@ from typing import Any
 from ...module_utils.errors import BenchError
 from ...module_utils.values import integer
 from ..awx.job import JOB_VARIABLE, refuse_a_slice, refuse_passing_storage
+from ..plan.blocks import WITH_PROGRAMS
 from ..plan.describe import describe
 from ..plan.inventory import find_testbeds, parse_testbed
 from ..plan.kinds import KINDS
@@ -105,7 +106,9 @@ def assign(step: Step) -> dict[str, Any]:
         if tg
         else sorted({str(KINDS[kind].role) for kind in kinds})
     )
-    on_linux = (use for case in step.plan.cases if case.dut == "linux" for use in case.test.blocks)
+    programs: dict[str, set[str]] = {kind: set() for kind in WITH_PROGRAMS}
+    for case in (case for case in step.plan.cases if case.dut in programs):
+        programs[case.dut].update(name for use in case.test.blocks for name in use.block.programs[case.dut])
     embedded = [name for name in step.run.testbeds if step.work.load("plan", name).testbed.embedded]
     return {
         "takes_part": True,
@@ -115,7 +118,7 @@ def assign(step: Step) -> dict[str, Any]:
         "is_tg": tg,
         "roles": roles,
         "duts": sorted(kinds),
-        "linux_programs": sorted({name for use in on_linux for name in use.block.linux_programs}),
+        "programs": {kind: sorted(names) for kind, names in programs.items()},
         "build": next(iter(step.plan.turns.builds.values()), ""),
         "embedded": testbed.embedded,
         "testbed": step.testbed,

@@ -54,7 +54,8 @@
         name: dataplane.bench.{{ _benchmark_role }}
       vars:
         dpdk_programs: "{{ _benchmark_node.duts | intersect(['testpmd', 'l3fwd']) }}"
-        linux_dut_programs: "{{ _benchmark_node.linux_programs }}"
+        linux_dut_programs: "{{ _benchmark_node.programs.linux }}"
+        vpp_programs: "{{ _benchmark_node.programs.vpp }}"
         trex_state: present
       loop: "{{ _benchmark_node.roles }}"
       loop_control:

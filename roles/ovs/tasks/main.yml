@@ -1,9 +1,17 @@
 ---
+# A vendor's build must not be replaced by the distribution's.
+- name: Ask whether the installed one has DPDK
+  ansible.builtin.raw: PATH=$PATH:/usr/sbin:/sbin; ovs-vswitchd --version || true
+  register: _ovs_version
+  changed_when: false
+  check_mode: false
+
 - name: Install Open vSwitch
   ansible.builtin.include_role:
     name: dataplane.bench.packages
   vars:
-    packages_programs: "{{ ['ip', 'ethtool', 'sysctl'] + ([] if ovs_vswitchd else ['ovs-vsctl', 'ovs-vswitchd-dpdk']) }}"
+    _ovs_present: "{{ ovs_vswitchd != '' or 'DPDK' in _ovs_version.stdout }}"
+    packages_programs: "{{ ['ip', 'ethtool', 'sysctl'] + ([] if _ovs_present else ['ovs-vsctl', 'ovs-vswitchd-dpdk']) }}"
 
 - name: Tell the benchmark how to start it
   ansible.builtin.set_fact:

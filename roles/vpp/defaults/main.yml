@@ -5,4 +5,5 @@ vpp_release: ""
 vpp_repository: ""
 vpp_descriptors: 1024
 vpp_plugins: []
+vpp_programs: []
 vpp_stanzas: {}

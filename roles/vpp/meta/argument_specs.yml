@@ -28,6 +28,11 @@ argument_specs:
         type: list
         default: []
         elements: str
+      vpp_programs:
+        description: Programs to install for its host stack, C(nginx) or C(iperf3). A benchmark sets it from its plan.
+        type: list
+        default: []
+        elements: str
       vpp_stanzas:
         description: Stanzas of C(startup.conf) by name, as text. Each replaces the generated one, and an empty one removes it.
         type: dict

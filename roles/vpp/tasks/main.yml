@@ -1,9 +1,9 @@
 ---
-- name: Install the tools that prepare a port
+- name: Install the tools that prepare a port, and the programs for its host stack
   ansible.builtin.include_role:
     name: dataplane.bench.packages
   vars:
-    packages_programs: [ip, ethtool]
+    packages_programs: "{{ ['ip', 'ethtool'] + vpp_programs }}"
 
 - name: Ask for the installed version
   ansible.builtin.command:
