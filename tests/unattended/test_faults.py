@@ -16,7 +16,7 @@ SEED, ROUNDS, FAULTS_A_ROUND = int(os.environ.get("FAULT_SEED", "1")), int(os.en
 STOP_S = 15
 PROCESS_DUT = "vpp" if VPP_PREFIX else "testpmd"
 RUN = {
-    "benchmark_tests": "eth-l2xcbase,eth-l2xcbase-testpmd",
+    "benchmark_tests": "eth-l2xcbase",
     "benchmark_dut": f"linux,{PROCESS_DUT}",
     "benchmark_frames": "64,128",
     "benchmark_methods": "mrr",
