@@ -37,12 +37,15 @@ class HostStack:
         (self._folder / "www/index.html").write_text("x" * body_bytes)
 
     def serve(self, line: str, show: Callable[[str], str]) -> str:
-        """Start a server, and return what the one before it said. `nginx` alone serves the page."""
-        wait_until(lambda: not self.server.pid, 5)  # One that serves a single client ends by itself.
-        said = self.server.tail(400)
-        self.server.stop()
-        wait_until(lambda: "LISTEN" not in show("show session verbose"), 5)
+        """Have a server running, and return what it has said since the last call. `nginx` alone serves the page."""
         words, fifo = shlex.split(line), STREAM_FIFO_BYTES
+        if "--one-off" in words and not wait_until(lambda: not self.server.pid, 5):
+            self.server.stop()
+        said = self.server.tail(400).replace("\0", "")
+        if self.server.pid:  # VPP 26.06 may crash when a server ends while its connections close.
+            self.server.log.write_text("")
+            return said
+        wait_until(lambda: "LISTEN" not in show("show session verbose"), 5)
         if words == ["nginx"]:
             size, fifo = (self._folder / "www/index.html").stat().st_size, HTTP_FIFO_BYTES
             words = nginx_argv(self._folder, [self._startup["spare_cpu"]], "80", size, MAX_HTTP_CONNECTIONS // 2)
@@ -69,6 +72,6 @@ class HostStack:
         if not found:
             raise BenchError(f"{self._prefix} has no libvcl_ldpreload.so, which is part of VPP")
         own = self._prefix / "bin" / words[0]
-        program = [str(own)] if words[0].startswith("vcl_") else [f"LD_PRELOAD={found[0]}", words[0]]
+        program = ["stdbuf", "-oL", str(own)] if words[0].startswith("vcl_") else [f"LD_PRELOAD={found[0]}", words[0]]
         settings = [f"VCL_CONFIG={config}", f"LD_LIBRARY_PATH={found[0].parent}"]
         return ["taskset", "-c", str(self._startup["spare_cpu"]), "env", *settings, *program, *words[1:]]

@@ -7,5 +7,5 @@ argument_specs:
         description: More programs to install. A benchmark names those that its tests need.
         type: list
         elements: str
-        choices: [ipvsadm, tc, wg]
+        choices: [conntrack, ipvsadm, tc, wg]
         default: []
