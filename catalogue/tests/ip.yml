@@ -57,4 +57,7 @@
   blocks: {balancer: {mode: "{mode}"}, route: {}}
   traffic: {sources: 6, protocol: udp}
   axes:
-    mode: {maglev: {traffic: {one_way: true}}, l3dsr: {traffic: {one_way: true}}, nat4: {note: "VPP 26.06 leaves a wrong UDP checksum and swaps the bytes of a reply's source port, so the method functional fails there"}}
+    mode:
+      maglev: {traffic: {one_way: true}}
+      l3dsr: {traffic: {one_way: true}}
+      nat4: {note: "VPP 26.06 leaves a wrong UDP checksum and swaps the bytes of a reply's source port, so the method functional fails there"}

@@ -10,7 +10,7 @@ nodes:
     arch: x86_64
     port: 6001
     username: labuser
-    password: 0123
+    password: 0123 # yamllint disable-line rule:octal-values
     interfaces:
       port1:
         mac_address: 02:11:22:33:44:55

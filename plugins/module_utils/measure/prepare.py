@@ -38,7 +38,7 @@ def prepare(meter: Meter, min_load: float, max_load: float, warmup_s: float) -> 
         # A table of sessions or MAC addresses must hold every flow. Elsewhere learning only warms the caches.
         remembered = any(way.protocol == UDP or (way.src_mac and way.src_mac.count > 1) for way in traffic.directions)
         frames = flows * directions
-        _learn(meter, frames, 0.01 if remembered else frames / 1000, (min_load, max_load), opens)
+        _learn(meter, frames, 0.01 if remembered else frames / 2, (min_load, max_load), opens)
         if opens:
             _check_directions(meter, min(CHECK_PPS, max_load), False)
     if warmup_s:
@@ -79,7 +79,7 @@ def _learn(meter: Meter, frames: int, may_miss: float, loads: tuple[float, float
         unseen *= 1 if trying else max(0.0, 1 - trial.forwarded / max(frames, trial.offered))
         if unseen < may_miss or not trial.forwarded or (not trying and load <= min_load and trial.loss_ratio > 0.5):
             return
-        if trial.loss_ratio > 0.01:
+        if trial.loss_ratio > 0.05:  # Less is made good sooner by another pass than by a slower one.
             load = max(min_load, min(0.7 * trial.forwarding_pps, load))
 
 
