@@ -57,9 +57,8 @@ def cpu_s(pid):
 
 
 def long_run(count):
-    """Each test has another ACL, so that each is configured afresh."""
-    family = {"name": "t{m}-{n}", "blocks": {"route": {}, "acl": {"entries": "{n}"}}}
-    family |= {"axes": {"m": list(range(count // 10)), "n": list(range(1, 11))}}
+    """The TG's looped cable needs no DUT, so this is the controller's own cost."""
+    family = {"name": "t{n}", "duts": "loop", "axes": {"n": list(range(count))}}
     options = {"mrr": {"trial_count": 1, "trial_duration": 0.05, "warmup_s": 0, "max_load_pps": 20000}}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tests").mkdir()
@@ -94,7 +93,7 @@ def main():
         )
         show("Large tables on VPP", ["Test", "s to configure a DUT", "s to send every flow"], rows)
     header = ["Tests", "Failed", "s a test, first 50", "Last 50", "CPU s a test, first 50", "Last 50", "Peak MB"]
-    show("Short and long runs on the Linux DUT", header, map(long_run, (10, 500)))
+    show("Short and long runs of the TG alone", header, map(long_run, (10, 500)))
 
 
 if __name__ == "__main__":
