@@ -32,7 +32,7 @@ def overhead(testbed, tests, **variables):
 
 
 def main():
-    few, many = "*-iacl*sl-100flows,eth-l2xcbase,ethip4-ip4base", "*acl*-100flows,*acl*-10kflows"
+    few, many = "*4base-iacl*sl-100flows,eth-l2xcbase,ethip4-ip4base", "*4base-?acl*-100flows,*4base-?acl*-10kflows"
     rows = [overhead("2n-veth", few), overhead("2n-veth", many), overhead("3n-veth", few)]
     if VPP_PREFIX and TREX_DIR:
         rows.append(

@@ -82,8 +82,8 @@ def test_a_stored_run_renders_again_without_a_lab(limited):
 
 def test_the_linux_dut_proves_each_kind_of_test_on_three_nodes(tmp_path):
     tests = (
-        "eth-l2xcbase,eth-l2bdbasemaclrn,ethip6-ip6base,ethip4-ip4scale20k,*-iacl50sf-10kflows,*-oacl10sl-100flows,"
-        "ethip4-ip4base-tg"
+        "eth-l2xcbase,eth-l2bdbasemaclrn,ethip6-ip6base,ethip4-ip4scale20k,*4base-iacl50sf-10kflows,"
+        "*4base-oacl10sl-100flows,ethip4-ip4base-tg"
     )
     outcome = benchmark(tmp_path, "3n-veth", benchmark_tests=tests, benchmark_frames="9000", **ONE_SHORT_TRIAL)
     assert outcome.code == 0, outcome.output

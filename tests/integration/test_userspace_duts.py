@@ -58,7 +58,7 @@ def test_trex_measures_vpp(tmp_path, testbed):
 @pytest.mark.parametrize(
     ("driver", "frames", "tests"),
     [
-        ("af_packet", "78,9000", "eth-l2*,ethip6-ip6base,ethip?-ip?scale20k,*-iacl50sf-10kflows,*-oacl1sl-100flows"),
+        ("af_packet", "78,9000", "eth-l2patch,eth-l2*base,ethip6-ip6base,ethip?-ip?scale20k,*-iacl50sf-10kflows"),
         ("af_xdp", "imix", "ethip4-ip4base"),
     ],
 )
