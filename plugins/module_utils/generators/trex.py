@@ -18,7 +18,7 @@ from ..values import integer, number
 from .base import Counts, Generator, Request, Watch, settle
 from .frames import Frames
 from .traffic import Span, Traffic
-from .trex_streams import latency_stream, load_streams
+from .trex_streams import latency_stream, load_streams, single_streams
 
 CLIENT_PATH = "automation/trex_control_plane/interactive"
 CHECK_EVERY_S = 0.1
@@ -161,7 +161,10 @@ class TrexGenerator(Generator):
             client.set_service_mode(self._ids)
             capture = client.start_capture(rx_ports=self._ids, limit=1000)
             if frames:
-                client.push_packets(list(frames), ports=[self._ids[port]], force=True)
+                own = [self._ids[port]]
+                client.remove_all_streams(ports=own)
+                client.add_streams(single_streams(self._api, frames), ports=own)
+                client.start(ports=own, force=True)
             time.sleep(listen_s)
             client.stop_capture(capture["id"], captured)
             client.set_service_mode(self._ids, enabled=False)

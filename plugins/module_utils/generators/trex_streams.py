@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
@@ -25,6 +26,20 @@ def load_streams(api: ModuleType, frames: Frames) -> list[Any]:
             mac_dst_override_mode=api.STLStreamDstMAC_PKT,
         )
         for index, (length, share) in enumerate(shares.items())
+    ]
+
+
+def single_streams(api: ModuleType, frames: Sequence[bytes]) -> list[Any]:
+    """Send each frame once, in order. The client's own `push_packets` would replace their MAC addresses."""
+    return [
+        api.STLStream(
+            packet=api.STLPktBuilder(pkt_buffer=frame),
+            mode=api.STLTXSingleBurst(total_pkts=1),
+            isg=100.0 * index,
+            mac_src_override_by_pkt=True,
+            mac_dst_override_mode=api.STLStreamDstMAC_PKT,
+        )
+        for index, frame in enumerate(frames)
     ]
 
 
