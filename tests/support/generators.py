@@ -11,7 +11,7 @@ from ansible_collections.dataplane.bench.plugins.module_utils.generators.registr
 from ansible_collections.dataplane.bench.plugins.module_utils.host.facts import host_facts
 from ansible_collections.dataplane.bench.plugins.module_utils.host.shell import run, wait_until
 from ansible_collections.dataplane.bench.plugins.module_utils.host.trex_server import TrexServer
-from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.fit import trex_server
+from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.generators import trex_server
 
 from tests.support.playbooks import ROOT
 

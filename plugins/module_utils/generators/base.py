@@ -50,6 +50,7 @@ class Generator(ABC):
     """The constructor checks its options and touches nothing; `open` takes the ports."""
 
     options: ClassVar[tuple[str, ...]]
+    role: ClassVar[str | None] = None  # Installs it, and leaves the fact ROLE_setup.
     measures_latency: ClassVar[bool] = True
     captures: ClassVar[bool] = False
     ends_on_request: ClassVar[bool] = False
@@ -58,6 +59,11 @@ class Generator(ABC):
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         self.spec, self.traffic = spec, traffic
         self.ports = [str(port) for port in listed(spec.get("ports"))]
+
+    @classmethod
+    def obstacle(cls, traffic: Traffic) -> str | None:
+        """Say why it cannot send exactly this traffic, if it cannot."""
+        return None
 
     @abstractmethod
     def open(self, cleanup: ExitStack) -> dict[str, Any]:

@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils.generators.traffic import frame_sizes, parse_traffic
-from ...module_utils.host.cores import cpus_of
 from ...module_utils.host.pci import VFIO
 from ...module_utils.values import number
 from .addresses import dut_sides
 from .checks import check_hugepages, nic_of
-from .connections import errands_of, transaction_loads, wrk_generator
+from .connections import errands_of, transaction_loads
+from .generators import fit_generator
 from .inventory import Port
 from .kinds import KINDS
 from .nics import max_pps
-from .placement import Facts, Placement, place_dut, place_trex, usable_cores, with_spare_core
+from .placement import Facts, Placement, place_dut, usable_cores, with_spare_core
 from .plan import Case, Plan
 from .templates import functional_spec, render_blocks, render_role_template, traffic_for
 
@@ -52,7 +52,7 @@ class Fitted:
 def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
     macs = {port: _mac(port, hosts) for port in case.path.ports}
     traffic = traffic_for(case.test, case.path, case.frame, macs, case.dut == "external")
-    generator, trex, tg_cpus = _generator(plan, case, hosts[plan.testbed.tg.name], macs)
+    generator, trex, tg_cpus = fit_generator(plan, case, hosts[plan.testbed.tg.name], macs)
     duts, cores = {}, ""
     # One machine under several names has one set of CPUs.
     busy = {hosts[plan.testbed.tg.name].facts["boot_id"]: tg_cpus}
@@ -107,54 +107,6 @@ def _mac(port: Port, hosts: dict[str, Host]) -> str:
 
 def made_up_mac(port: object) -> str:
     return "02:" + hashlib.sha256(str(port).encode()).digest()[:5].hex(":")
-
-
-def _generator(
-    plan: Plan, case: Case, host: Host, macs: dict[Port, str]
-) -> tuple[dict[str, Any], dict[str, Any] | None, list[int]]:
-    """Return the `generator` option, how to start TRex if that is the one, and the CPUs that it takes."""
-    options, ports = {**plan.testbed.generator_options, "type": plan.generator}, case.path.tg_ports
-    if case.test.runs_programs:
-        return wrk_generator(host.facts, host.cpus, ports) if case.method == "http" else ({}, None, [])
-    if plan.generator == "command":
-        return options, None, []
-    nics = [nic_of(host.facts, port) for port in ports]
-    if plan.generator == "builtin":
-        cpus = cpus_of(usable_cores(host.facts, host.cpus, nics[0].get("numa"))[:1])
-        return {"ports": [nic["interface"] for nic in nics], "cpu": cpus[0] if cpus else None, **options}, None, cpus
-    setup = host.setup["trex"]
-    if case.test.traffic.transactions:
-        setup = {**setup, "arguments": [*setup["arguments"], "--astf"]}
-    wires = [{"pci": port.pci, "interface": port.interface, "mac": macs[port]} for port in ports]
-    server, layout = trex_server(setup, host.facts, wires, host.cpus, plan.mtu)
-    if ports[0].pci:
-        check_hugepages(plan.testbed.tg.name, host.facts, layout["numa"], layout["memory_mb"], "TRex")
-    link_gbps = (
-        min(port.limits.link_gbps for port in (*case.path.ports[:2], *case.path.ports[-2:])) if ports[0].pci else 0
-    )
-    # In low-end mode TRex shares its core with its own control thread, and slips by a few milliseconds.
-    options = {
-        "dir": setup["dir"],
-        "link_gbps": link_gbps,
-        **({"tolerance_s": 0.01} if layout["low_end"] else {}),
-        **options,
-    }
-    return options, {**server, "run_dir": plan.testbed.tg.run_dir}, layout["cpus"]
-
-
-def trex_server(
-    setup: dict[str, Any], facts: Facts, ports: list[dict[str, Any]], cpus: list[int], mtu: int
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the arguments of the module `trex_server`, and the layout behind them."""
-    layout = place_trex(facts, ports, cpus, int(setup["cores"]))
-    layout["memory_mb"] = int(setup["memory_mb"] or (512 if layout["low_end"] else 4096))
-    config = render_role_template("trex", "trex_cfg.yaml.j2", {**layout, "ports": ports, "mtu": mtu})
-    return {
-        "dir": setup["dir"],
-        "config": config,
-        "pci": [p["pci"] for p in ports if p.get("pci")],
-        "arguments": setup["arguments"],
-    }, layout
 
 
 def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, macs: dict[Port, str]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def obstacle(test: Test, dut: str, driver: str, path: Path, frame: str, generato
     return (
         next(filter(None, reasons), None)
         or _generator_obstacle(test, dut, path, generator, functional)
-        or _traffic_obstacle(test, dut, path, frame, functional)
+        or _traffic_obstacle(test, dut, path, frame, generator, functional)
     )
 
 
@@ -68,12 +68,12 @@ def _generator_obstacle(test: Test, dut: str, path: Path, generator: str, functi
     return None
 
 
-def _traffic_obstacle(test: Test, dut: str, path: Path, frame: str, functional: bool) -> str | None:
+def _traffic_obstacle(test: Test, dut: str, path: Path, frame: str, generator: str, functional: bool) -> str | None:
     macs = dict.fromkeys(path.ports, "02:00:00:00:00:00")
     try:
         traffic = traffic_for(test, path, frame, macs, dut == "external")
-        if not test.runs_programs:
-            parse_traffic(traffic)
+        if not test.runs_programs and (reason := GENERATORS[generator].obstacle(parse_traffic(traffic))):
+            return reason
     except TemplateError:
         raise
     except BenchError as error:

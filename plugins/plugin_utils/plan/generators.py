@@ -1,0 +1,81 @@
+"""Fitting a test's generator to the TG: its options, ports and CPUs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...module_utils.host.cores import cpus_of
+from .checks import check_hugepages, nic_of
+from .connections import wrk_generator
+from .inventory import Port
+from .placement import Facts, place_trex, usable_cores
+from .plan import Case, Plan
+from .templates import render_role_template
+
+if TYPE_CHECKING:
+    from .fit import Host
+
+
+class FittedGenerator(NamedTuple):
+    options: dict[str, Any]  # The measuring module's `generator`.
+    trex: dict[str, Any] | None  # How to start TRex, if that is the one.
+    cpus: list[int]  # Those that it takes.
+
+
+def fit_generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGenerator:
+    if case.method == "http":
+        return FittedGenerator(*wrk_generator(host.facts, host.cpus, case.path.tg_ports))
+    if case.test.runs_programs:
+        return FittedGenerator({}, None, [])
+    fitted = _FITS[plan.generator](plan, case, host, macs)
+    return fitted._replace(options={**fitted.options, **plan.testbed.generator_options, "type": plan.generator})
+
+
+def _command(_plan: Plan, _case: Case, _host: Host, _macs: dict[Port, str]) -> FittedGenerator:
+    return FittedGenerator({}, None, [])
+
+
+def _builtin(_plan: Plan, case: Case, host: Host, _macs: dict[Port, str]) -> FittedGenerator:
+    nics = [nic_of(host.facts, port) for port in case.path.tg_ports]
+    cpus = cpus_of(usable_cores(host.facts, host.cpus, nics[0].get("numa"))[:1])
+    return FittedGenerator({"ports": [nic["interface"] for nic in nics], "cpu": cpus[0] if cpus else None}, None, cpus)
+
+
+def _trex(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGenerator:
+    setup, ports = host.setup["trex"], case.path.tg_ports
+    if case.test.traffic.transactions:
+        setup = {**setup, "arguments": [*setup["arguments"], "--astf"]}
+    wires = [{"pci": port.pci, "interface": port.interface, "mac": macs[port]} for port in ports]
+    server, layout = trex_server(setup, host.facts, wires, host.cpus, plan.mtu)
+    if ports[0].pci:
+        check_hugepages(plan.testbed.tg.name, host.facts, layout["numa"], layout["memory_mb"], "TRex")
+    # In low-end mode TRex shares its core with its own control thread, and slips by a few milliseconds.
+    options = {
+        "dir": setup["dir"],
+        "link_gbps": _link_gbps(case),
+        **({"tolerance_s": 0.01} if layout["low_end"] else {}),
+    }
+    return FittedGenerator(options, {**server, "run_dir": plan.testbed.tg.run_dir}, layout["cpus"])
+
+
+def trex_server(
+    setup: dict[str, Any], facts: Facts, ports: list[dict[str, Any]], cpus: list[int], mtu: int
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the arguments of the module `trex_server`, and the layout behind them."""
+    layout = place_trex(facts, ports, cpus, int(setup["cores"]))
+    layout["memory_mb"] = int(setup["memory_mb"] or (512 if layout["low_end"] else 4096))
+    config = render_role_template("trex", "trex_cfg.yaml.j2", {**layout, "ports": ports, "mtu": mtu})
+    return {
+        "dir": setup["dir"],
+        "config": config,
+        "pci": [p["pci"] for p in ports if p.get("pci")],
+        "arguments": setup["arguments"],
+    }, layout
+
+
+def _link_gbps(case: Case) -> float:
+    ends = (*case.path.ports[:2], *case.path.ports[-2:])
+    return min(port.limits.link_gbps for port in ends) if case.path.tg_ports[0].pci else 0
+
+
+_FITS = {"builtin": _builtin, "command": _command, "trex": _trex}
