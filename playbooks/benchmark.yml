@@ -1,8 +1,12 @@
 ---
 - name: Offer the embedded lab where there is no inventory
   hosts: >-
-    {{ '!all' if groups.all else 'localhost' if ansible_limit is not defined
-       else undef('there is no inventory to find ' ~ ansible_limit ~ ' in; pass one with -i, or leave -l out for the embedded lab') }}
+    {{ '!all' if groups.all
+       else undef('there is no host in the inventory ' ~ ansible_inventory_sources | join(', '))
+         if ansible_inventory_sources | default([]) | difference(['/etc/ansible/hosts'])
+       else undef('there is no inventory to find ' ~ ansible_limit ~ ' in; pass one with -i, or leave -l out for the embedded lab')
+         if ansible_limit is defined
+       else 'localhost' }}
   gather_facts: false
   vars:
     _lab: "{{ (lookup('ansible.builtin.file', '../inventories/local/2n-veth.yml') | from_yaml)['2n-veth'] }}"

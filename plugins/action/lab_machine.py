@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from typing import Any
 
 from ..module_utils import values
@@ -40,7 +41,7 @@ class ActionModule(BenchAction):
         """An embedded lab's machine is the controller, and other people's boxes are not ours to tune."""
         if testbed.embedded:
             return []
-        asked = self.host_variables(testbed.tg.name, "benchmark_")
+        asked = ChainMap(*(self.host_variables(node.name, "benchmark_") for node in testbed.nodes))
         duts = {str(kind).lower() for kind in values.listed(asked.get("benchmark_dut") or testbed.dut)}
         generator = str(asked.get("benchmark_generator") or testbed.generator).lower()
         external = "external" in duts or str(testbed.dut).lower() == "external"

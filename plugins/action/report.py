@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils.errors import BenchError
+from ..plugin_utils.plan.spelling import check_spelling
 from ..plugin_utils.report.options import OPTIONS, Options, parse_options
 from ..plugin_utils.report.publishing import Publication
 from ..plugin_utils.results.figures import headlines
@@ -18,6 +19,7 @@ from ..plugin_utils.run.measuring import FACT
 
 class ActionModule(BenchAction):
     def perform(self, args: dict[str, Any]) -> dict[str, Any]:
+        check_spelling(self.task_vars["hostvars"][self.host], roles="report")
         args = self.options(OPTIONS)
         options = parse_options(args)
         if args["options_only"]:

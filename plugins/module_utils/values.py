@@ -15,9 +15,12 @@ _UNITS = {
     "": {"": 1.0},
     "count": _PREFIXES,
     "ratio": {"": 1.0, "%": 0.01},
+    "percent": {"": 1.0, "%": 1.0},
     "s": {"": 1.0, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0},
+    "us": {"": 1.0, "us": 1.0, "ms": 1e3},
     "pps": {prefix + tail: scale for prefix, scale in _PREFIXES.items() for tail in ("", "pps")},
-    "gbps": {"": 1.0, "g": 1.0, "gbps": 1.0, "mbps": 1e-3},
+    "mpps": {"": 1.0, "mpps": 1.0, "kpps": 1e-3},
+    "gbps": {"": 1.0, "g": 1.0, "gbe": 1.0, "gbps": 1.0, "mbps": 1e-3},
     "bytes": {"": 1.0, "b": 1.0},
 }
 
@@ -26,7 +29,8 @@ def number(value: object, what: str, unit: str = "", *, low: float = 0.0, high: 
     """Read a finite number in [low, high], with an optional unit such as `0.5%` or `2 Mpps`."""
     match = _QUANTITY.fullmatch(str(value).strip().replace("_", ""))
     if not match or match[2].lower() not in _UNITS[unit] or not math.isfinite(float(match[1])):
-        raise BenchError(f"{what} must be a finite number, not '{value}'")
+        units = ", ".join(filter(None, _UNITS[unit]))
+        raise BenchError(f"{what} must be a finite number, not '{value}'" + (units and f" (units: {units})"))
     result = float(match[1]) * _UNITS[unit][match[2].lower()]
     if not low <= result <= high:
         bounds = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
@@ -35,7 +39,7 @@ def number(value: object, what: str, unit: str = "", *, low: float = 0.0, high: 
 
 
 def integer(value: object, what: str, unit: str = "", *, low: float = 0, high: float = math.inf) -> int:
-    result = number(value, what, unit, low=low, high=high)
+    result = round(number(value, what, unit, low=low, high=high), 6)  # In binary, 1.1k is not quite 1,100.
     if not result.is_integer():
         raise BenchError(f"{what} must be a whole number, not {value}")
     return int(result)

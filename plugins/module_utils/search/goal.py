@@ -57,8 +57,8 @@ _RANGES = {
     "duration_sum": ("s", 0.01, 86400.0),
     "relative_width": ("ratio", 1e-4, 0.5),
     "expected_pps": ("pps", 1.0, 1e12),
-    "latency_limit_us": ("", 0.1, 1e7),
-    "latency_percentile": ("", 1.0, 100.0),
+    "latency_limit_us": ("us", 0.1, 1e7),
+    "latency_percentile": ("percent", 1.0, 100.0),
 }
 
 

@@ -1,8 +1,10 @@
-"""Reading a catalogue's YAML."""
+"""Reading the YAML that users write."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +28,18 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def parse(text: str | bytes, what: str) -> Any:
+@contextmanager
+def _reading(what: object) -> Iterator[None]:
     try:
-        return yaml.load(text, _Loader)
+        yield
     except yaml.YAMLError as error:
-        raise BenchError(f"{what} is not valid YAML: {error}") from None
+        problem = " ".join(re.sub(r'in "<\w+ string>",', "at", str(error)).split())
+        raise BenchError(f"{what} is not valid YAML: {problem}") from None
+
+
+def parse(text: str | bytes, what: str) -> Any:
+    with _reading(what):
+        return yaml.load(text, _Loader)
 
 
 def yaml_files(folders: Sequence[Path], pattern: str) -> list[Path]:
@@ -43,9 +52,12 @@ def yaml_files(folders: Sequence[Path], pattern: str) -> list[Path]:
 
 
 def entries(path: Path) -> list[dict[str, Any]]:
-    content = parse(path.read_bytes(), str(path))
+    """Read a file whose documents are each one mapping, or a list of them."""
+    with _reading(path):
+        documents = list(yaml.load_all(path.read_bytes(), _Loader))
     return [
         mapping(entry, f"an entry of {path}")
+        for content in documents
         for entry in (content if isinstance(content, list) else [content])
         if entry
     ]

@@ -230,7 +230,7 @@ def _limits(what: str, nic: str, spec: dict[str, Any]) -> Nic:
         gbps = values.number(spec["gbps"], f"{what}: gbps", "gbps", low=0.001, high=3200)
         limits = replace(limits, gbps=gbps, link_gbps=gbps)
     if "mpps" in spec:
-        limits = replace(limits, mpps=values.number(spec["mpps"], f"{what}: mpps", low=1e-4, high=1e4))
+        limits = replace(limits, mpps=values.number(spec["mpps"], f"{what}: mpps", "mpps", low=1e-4, high=1e4))
     return limits
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import jmespath
-import yaml
 from jmespath.exceptions import JMESPathError
 
 from ...module_utils import values
 from ...module_utils.errors import BenchError, unknown
+from ..plan.files import entries
 from ..results.figures import Measured
 from .cells import Cell, Table
 from .changes import place_of
@@ -51,12 +51,12 @@ def parse_tables(given: object) -> list[OwnTable]:
 
 def _read(path: Path) -> list[Any]:
     try:
-        entries = [each for part in yaml.load_all(path.read_bytes(), yaml.CSafeLoader) for each in values.listed(part)]
-    except (OSError, yaml.YAMLError) as error:
-        raise BenchError(f"the tables in {path} cannot be read: {error}") from None
-    if not entries:
+        found = entries(path)
+    except OSError as error:
+        raise BenchError(f"the tables in {path} cannot be read: {error.strerror}") from None
+    if not found:
         raise BenchError(f"{path} defines no table")
-    return entries
+    return found
 
 
 def _table(entry: object) -> OwnTable:

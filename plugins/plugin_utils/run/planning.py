@@ -15,6 +15,7 @@ from ..plan.inventory import find_testbeds, parse_testbed
 from ..plan.kinds import KINDS
 from ..plan.plan import Plan, make_plan
 from ..plan.settings import given, parse_settings
+from ..plan.spelling import check_spelling
 from ..results.store import new_run_folder
 from . import resuming
 from .action import BenchAction, plain
@@ -40,6 +41,8 @@ def chosen_testbeds(action: BenchAction) -> dict[str, list[str]]:
             raise BenchError(
                 f"the limit leaves {min(missing)} out of the testbed {name}; use -l {name}, and no job slicing"
             )
+        for host in hosts:
+            check_spelling(action.task_vars["hostvars"][host])
     return chosen
 
 

@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 from ...module_utils.errors import BenchError
 from ...module_utils.values import listed
+from ..plan.kinds import KINDS
 from ..plan.plan import Plan
 from ..plan.settings import given
 from ..results.store import read_result, result_path, write_atomically
@@ -22,8 +23,9 @@ from .step import Step
 
 # Settings that cannot change a result, and the prefixes of other variables that can.
 _FREE = ("resume", "results_dir", "hints")
-_BEARING = ("vpp_", "dpdk_", "trex_", "netns_lab_limit_pps")
-_SET_BY_A_RUN = ("vpp_setup", "dpdk_setup", "trex_setup")
+_ROLES = {"trex", *(kind.role for kind in KINDS.values() if kind.role)}
+_BEARING = (*(f"{role}_" for role in _ROLES), "netns_lab_limit_pps")
+_SET_BY_A_RUN = {f"{role}_setup" for role in _ROLES}
 
 
 def folder_to_resume(asked: object, results: Path, testbeds: Collection[str]) -> Path | None:
@@ -43,6 +45,8 @@ def folder_to_resume(asked: object, results: Path, testbeds: Collection[str]) ->
 def settings_variables(step: Step) -> dict[str, Any]:
     """Return the `benchmark_` variables. A resumed run has those that it began with, and refuses others."""
     variables = step.action.variables("benchmark_")
+    for dut in step.run.testbeds[str(step.testbed)][1:]:  # The TG plans, but a driver is naturally set on its DUT.
+        variables = step.action.host_variables(dut, "benchmark_") | variables
     asked = {key: value for key, value in given(variables).items() if key not in _FREE}
     request = {"settings": asked, "digests": _digests(step)}
     file = _request_file(step.run.folder, str(step.testbed))
