@@ -65,7 +65,7 @@ options:
       - A direction takes C(src_ip) and C(dst_ip), and optionally C(src_mac), C(dst_mac), C(protocol) (61 by default, or
         C(udp)), C(src_port), C(dst_port) and C(vlans). An address, port or tag may be a range, written C(first-last).
       - C(random) draws a direction's IP addresses from their ranges. C(opens_sessions) has its flows learnt before
-        the other direction is tried. C(encrypted) says that it arrives as ESP. C(geneve) sends it through tunnels, and
+        the other direction is tried. C(encrypted) says that it arrives as ESP. C(geneve) or C(vxlan) sends it through tunnels, and
         takes their C(src_ip), C(dst_ip), range of C(vni) and first C(inner_mac).
       - With C(address) the builtin generator answers ARP and neighbour discovery for it, and with C(gateway) it sends
         to that router. Otherwise frames go to C(dst_mac), or to the other port's own address.

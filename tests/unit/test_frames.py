@@ -12,6 +12,7 @@ from scapy.contrib.geneve import GENEVE
 from scapy.layers.inet import IP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import Dot1AD, Dot1Q, Ether
+from scapy.layers.vxlan import VXLAN
 
 V4 = {"src_ip": "198.18.0.250-198.18.1.3", "dst_ip": "198.19.0.1"}
 V6 = {"src_ip": "2001:2::fffe-2001:2::1:7", "dst_ip": "2001:2:0:1::1"}
@@ -50,6 +51,13 @@ def test_a_range_of_vlans_steps_with_every_frame():
     assert [packet[Dot1Q].vlan for packet in packets(64, 4, **V4, vlans="254-256")] == [254, 255, 256, 254]
 
 
+def test_vxlan_steps_its_tunnel_and_source_port_with_every_frame():
+    tunnel = {"src_ip": "198.18.0.2", "dst_ip": "198.18.0.1", "vni": "1-2", "inner_mac": "02:00:00:00:00:09"}
+    sent = packets(64, 3, **V4, vxlan=tunnel, vlans=100)
+    seen = [(frame[VXLAN].vni, frame[UDP].sport, frame[VXLAN].dst, len(frame) + 4) for frame in sent]
+    assert seen == [(vni, port, "02:00:00:00:00:09", 118) for vni, port in ((1, 1024), (2, 1025), (1, 1026))]
+
+
 def test_geneve_moves_to_the_next_tunnel_every_256_frames():
     tunnel = {"src_ip": "198.18.1.2", "dst_ip": "198.18.1.1", "vni": "255-256", "inner_mac": "02:00:00:00:00:ff"}
     sent = packets(64, 513, **V4, geneve=tunnel)
@@ -81,7 +89,7 @@ def test_tags_add_to_the_frame_size():
         ({"directions": [{**V4, "dst_ip": "2001:2::1"}]}, "one IP version"),
         ({"directions": [{**V4, "src_ip": "198.18.0.9-198.18.0.1"}]}, "must ascend"),
         ({"directions": [{**V4, "dst_mac": 41234567}]}, "put it in quotes"),
-        ({"directions": [{**V4, "vlan": 5}]}, "did you mean 'vlans'"),
+        ({"directions": [{**V4, "vlanz": 5}]}, "did you mean 'vlans'"),
         ({"directions": [{**V4, "src_ip": "240.0.0.0-250.0.0.0"}]}, "the limit is"),
         ({"directions": []}, "one or two directions"),
     ],

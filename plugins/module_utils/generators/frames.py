@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .traffic import FCS_BYTES, GENEVE_BYTES, UDP, Direction, Span
+from .traffic import FCS_BYTES, TUNNEL_BYTES, UDP, VXLAN_SOURCE_PORTS, Direction, Span
 
-GENEVE_PORT, FRAMES_A_TUNNEL, FIRST_TUNNEL_PORT = 6081, 256, 1024
+FRAMES_A_TUNNEL, FIRST_TUNNEL_PORT = 256, 1024
+_PORT_AND_FLAGS = {"geneve": (6081, 0x6558), "vxlan": (4789, 0x08000000)}
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,13 @@ class Frames:
         return outer + self._tunnel_header(length - len(outer)) + ip + udp
 
     def _tunnel_header(self, size: int) -> bytes:
-        tunnel = self.direction.geneve
+        tunnel = self.direction.tunnel
         if not tunnel:
             return b""
         ip = struct.pack("!BBHHHBBHII", 0x45, 0, size, 1, 0, 64, UDP, 0, tunnel.src_ip, tunnel.dst_ip)
         ip = ip[:10] + checksums(np.frombuffer(ip, np.uint8)[None]).tobytes() + ip[12:]
-        rest = struct.pack("!6HI", FIRST_TUNNEL_PORT, GENEVE_PORT, size - 20, 0, 0, 0x6558, tunnel.vni.first << 8)
+        port, flags = _PORT_AND_FLAGS[tunnel.kind]
+        rest = struct.pack("!4HII", FIRST_TUNNEL_PORT, port, size - 20, 0, flags, tunnel.vni.first << 8)
         return ip + rest + ethernet_header(tunnel.inner_mac, self._src_mac.first, (), 0x0800)
 
     def _fields(self) -> list[Field]:
@@ -117,8 +119,14 @@ class Frames:
             ("dst_port", flow.dst_port, l4 + 2, 2, flow.dst_ip.count),
             *((f"vlan{index}", tags, 14 + 4 * index, 2, 1) for index, tags in enumerate(flow.vlans)),
         ]
-        if tunnel := flow.geneve:
-            udp, count = self.l3_offset - GENEVE_BYTES + 20, tunnel.vni.count
+        tunnel, udp = flow.tunnel, self.l3_offset - TUNNEL_BYTES + 20
+        if tunnel and tunnel.kind == "vxlan":
+            places += [
+                ("tunnel_port", Span(FIRST_TUNNEL_PORT, VXLAN_SOURCE_PORTS), udp, 2, 1),
+                ("vni", tunnel.vni, udp + 13, 2, 1),
+            ]
+        elif tunnel:
+            count = tunnel.vni.count
             places += [
                 ("tunnel_port", Span(FIRST_TUNNEL_PORT, count), udp, 2, FRAMES_A_TUNNEL),
                 ("vni", tunnel.vni, udp + 13, 2, FRAMES_A_TUNNEL),

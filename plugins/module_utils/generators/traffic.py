@@ -17,7 +17,9 @@ IMIX = (64, 570, 64, 64, 570, 64, 1518, 64, 570, 64, 570, 64)
 FCS_BYTES = 4
 MIN_PAYLOAD_BYTES = 8
 UDP, ESP = 17, 50
-GENEVE_BYTES = 50
+TUNNEL_BYTES = 50
+TUNNELS = ("geneve", "vxlan")
+VXLAN_SOURCE_PORTS = 251  # A prime, so that each VNI meets them all.
 MAX_FLOWS = 1 << 25
 
 
@@ -28,9 +30,13 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Geneve:
-    """Tunnels that the generator itself ends. The VNI and the inner destination MAC step every 256 frames."""
+class Tunnel:
+    """Tunnels that the generator itself ends.
 
+    GENEVE's VNI and inner destination MAC step every 256 frames. VXLAN's VNI and source port step with every frame.
+    """
+
+    kind: str
     src_ip: int
     dst_ip: int
     vni: Span
@@ -53,7 +59,7 @@ class Direction:
     src_port: Span = Span(1024)
     dst_port: Span = Span(1024)
     vlans: tuple[Span, ...] = ()
-    geneve: Geneve | None = None
+    tunnel: Tunnel | None = None
     random: bool = False  # IP addresses are drawn, the same way each time, and do not step.
     opens_sessions: bool = False  # The other direction passes only for flows that this one has sent.
     encrypted: bool = False  # It arrives as ESP, so a frame's payload cannot be read.
@@ -68,7 +74,7 @@ class Direction:
     @property
     def added_bytes(self) -> int:
         """Tags and a tunnel add to the frame size."""
-        return 4 * len(self.vlans) + (GENEVE_BYTES if self.geneve else 0)
+        return 4 * len(self.vlans) + (TUNNEL_BYTES if self.tunnel else 0)
 
     @property
     def header_bytes(self) -> int:
@@ -121,7 +127,8 @@ def parse_traffic(value: object) -> Traffic:
 
 
 def parse_direction(value: object, what: str) -> Direction:
-    spec = mapping(value, what, [field.name for field in fields(Direction) if field.name != "version"])
+    own = [field.name for field in fields(Direction) if field.name not in ("version", "tunnel")]
+    spec = mapping(value, what, [*own, *TUNNELS])
     versions = set()
 
     def ip(text: object, name: str) -> int:
@@ -151,11 +158,12 @@ def parse_direction(value: object, what: str) -> Direction:
             values[key] = tuple(_span(each, name, tag) for each in listed(item))
         elif key in ("random", "opens_sessions", "encrypted"):
             values[key] = flag(item, name)
-        elif key == "geneve":
-            given = dict.fromkeys(keys := [field.name for field in fields(Geneve)]) | mapping(item, name, keys)
+        elif key in TUNNELS:
+            given = dict.fromkeys(keys := [field.name for field in fields(Tunnel)[1:]]) | mapping(item, name, keys)
             ends = (ip(given[end], f"{name}.{end}") for end in ("src_ip", "dst_ip"))
             vni = _span(given["vni"], f"{name}.vni", port)
-            values[key] = Geneve(next(ends), next(ends), vni, mac(str(given["inner_mac"]), f"{name}.inner_mac"))
+            inner_mac = mac(str(given["inner_mac"]), f"{name}.inner_mac")
+            values["tunnel"] = Tunnel(key, next(ends), next(ends), vni, inner_mac)
         elif key == "protocol":
             values[key] = (
                 integer(item, name, high=255) if str(item).isdigit() else {"udp": UDP}[choice(item, name, ["udp"])]
@@ -167,8 +175,8 @@ def parse_direction(value: object, what: str) -> Direction:
         raise BenchError(f"{what} needs src_ip and dst_ip, with every address in one IP version")
     if len(values.get("vlans", ())) > 2:
         raise BenchError(f"{what}.vlans takes at most two tags")
-    if "geneve" in values and versions != {4}:
-        raise BenchError(f"{what}.geneve is for IPv4 only")
+    if "tunnel" in values and (versions != {4} or set(TUNNELS) <= spec.keys()):
+        raise BenchError(f"{what} takes one tunnel, and for IPv4 only")
     if "gateway" in values and "address" not in values:
         raise BenchError(f"{what} needs an address of its own to resolve its gateway")
     if {"src_port", "dst_port"} & values.keys() and values.setdefault("protocol", UDP) != UDP:

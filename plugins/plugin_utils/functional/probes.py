@@ -72,7 +72,7 @@ class Probes:
         probes = []
         for port, direction in enumerate(directions):
             # What a block says of headers holds for the first flow.
-            plain = not any(self._ways) and not direction.geneve
+            plain = not any(self._ways) and not direction.tunnel
             flows = (0, direction.flows // 2, direction.flows - 1) if plain else (0, 0, 0)
             probes += [self._own(port, flow, size) for flow, size in zip(flows, self._sizes(), strict=True)]
         probes += [self._other(mapping(each, "a probe", _PROBE_KEYS)) for each in self._spec["probes"]]
@@ -117,7 +117,7 @@ class Probes:
             raise BenchError("a probe goes back, and this test's traffic is one-way")
         direction, way = self._traffic.directions[port], self._ways[port]
         whole = _layers_of(direction, flow, size)
-        inner = _changed(_layers_of(replace(direction, vlans=(), geneve=None), flow, size), mapping(change, "change"))
+        inner = _changed(_layers_of(replace(direction, vlans=(), tunnel=None), flow, size), mapping(change, "change"))
         marker = secrets.token_bytes(len(inner[-1][1]["load"]))
         inner[-1] = ("Raw", {"load": marker})
         if "sent_inside" not in way:
