@@ -36,7 +36,7 @@ def test_nothing_that_a_run_leaves_behind_is_taken_for_a_slip():
     for indent, facts in re.findall(r"( +)ansible.builtin.set_fact:\n((?:\1 .*\n)+)", tasks):
         left += re.findall(rf"^{indent}  (\w+):", facts, re.M)
     assert {"report_result", "vpp_setup"} <= set(left)
-    for name in left:
+    for name in (*left, "host_tuning_reboot_due"):
         check_spelling({name: 1})
 
 

@@ -23,14 +23,15 @@ def check_spelling(variables: Mapping[str, Any], roles: str = "*") -> None:
             " put a second pair of quotes around the value, as in -e 'benchmark_select=\"ip4 and base\"'"
         )
     for name in sorted(names):
-        if (meant := _meant(name, roles)) and meant not in names:
+        if not name.startswith("_") and (meant := _meant(name, roles)) and meant not in names:
             raise BenchError(f"unknown variable '{name}'; did you mean '{meant}'?")
 
 
 @cache
 def _meant(name: str, roles: str) -> str:
-    nearest = difflib.get_close_matches(name.lower(), _role_variables(roles), 1, _LIKENESS)
-    return "" if name.startswith("_") else "".join(nearest)
+    """A whole word more is no slip, as in the fact `host_tuning_reboot_due`."""
+    nearest = "".join(difflib.get_close_matches(name.lower(), _role_variables(roles), 1, _LIKENESS))
+    return "" if f"_{nearest}_" in f"_{name}_" else nearest
 
 
 @cache
