@@ -15,7 +15,9 @@ def os_cause(error: OSError) -> str:
 
 
 def suggestion(name: object, valid: Iterable[str]) -> str:
-    return "".join(f"; did you mean '{nearest}'?" for nearest in difflib.get_close_matches(str(name), valid, 1, 0.3))
+    choices = list(valid)
+    nearest = difflib.get_close_matches(str(name), [c for c in choices if c[:-1] == name] or choices, 1, 0.3)
+    return "".join(f"; did you mean '{each}'?" for each in nearest)
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> BenchError:

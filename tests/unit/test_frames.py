@@ -89,7 +89,7 @@ def test_tags_add_to_the_frame_size():
         ({"directions": [{**V4, "dst_ip": "2001:2::1"}]}, "one IP version"),
         ({"directions": [{**V4, "src_ip": "198.18.0.9-198.18.0.1"}]}, "must ascend"),
         ({"directions": [{**V4, "dst_mac": 41234567}]}, "put it in quotes"),
-        ({"directions": [{**V4, "vlanz": 5}]}, "did you mean 'vlans'"),
+        ({"directions": [{**V4, "vlan": 5}]}, "did you mean 'vlans'"),
         ({"directions": [{**V4, "src_ip": "240.0.0.0-250.0.0.0"}]}, "the limit is"),
         ({"directions": []}, "one or two directions"),
     ],
