@@ -9,10 +9,12 @@ import jsonschema
 import pytest
 import yaml
 from ansible_collections.dataplane.bench.plugins.module_utils.errors import BenchError
+from ansible_collections.dataplane.bench.plugins.plugin_utils.csit.conventions import csit_parameters
 from ansible_collections.dataplane.bench.plugins.plugin_utils.csit.exporting import exported
 from ansible_collections.dataplane.bench.plugins.plugin_utils.csit.importing import imported
 from ansible_collections.dataplane.bench.plugins.plugin_utils.csit.topology import read_topology
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.figures import goal_of
+from ansible_collections.dataplane.bench.plugins.plugin_utils.results.result import with_measurement
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.store import read_result, read_run
 
 from tests.support.labs import plan_for
@@ -78,7 +80,8 @@ def test_every_topology_of_csit_plans():
 def ours(method, **identity):
     result = read_result(ROOT / f"tests/formats/1/{method}.json")
     result["identity"] |= {"nic": "cx7", "driver": "rdma", "cores": "2t1c", **identity}
-    if method == "ndrpdr":  # The sample found no NDR, and has latency at one load.
+    if method == "ndrpdr":  # The sample is a quick search, found no NDR, and has latency at one load.
+        result["identity"]["parameters"] |= csit_parameters(method)
         result["goals"]["ndr"] = result["goals"]["pdr"]
         by_name = {metric["name"]: metric for metric in result["metrics"]}
         for name in ("ndr", "ndr_bandwidth"):
@@ -123,6 +126,28 @@ def test_a_figure_that_the_generator_limited_is_not_exported_as_the_duts():
     result["metrics"][0]["limit"] = "generator"
     ((_, case),) = exported([result], {})
     assert (case["passed"], case["message"], case["result"]) == (False, result["message"], {"type": "unknown"})
+
+
+def test_a_search_with_other_goals_is_not_exported_as_csits():
+    result = ours("ndrpdr")
+    result["identity"]["parameters"]["goals"][1]["loss_ratio"] = 0.05
+    ((_, case),) = exported([result], {})
+    assert (case["passed"], case["result"]) == (False, {"type": "unknown"})
+    assert "other goals than CSIT's" in case["message"]
+
+
+@pytest.mark.parametrize(("kind", "frames", "csits"), [("tput", 16, (16e3, "pps")), ("cps", 7, (1e3, "cps"))])
+def test_transactions_go_out_in_csits_unit_and_come_back_in_ours(tmp_path, kind, frames, csits):
+    measured = {"method": "mrr", "mean_pps": 1e3, "stdev_pps": 0.0, "limit": None, "frames_a_transaction": frames}
+    bare = ours("mrr", test=f"ethip4tcp-nat44ed-h1024-p63-s64512-{kind}") | {"trials": []}
+    ((_, case),) = exported([result := with_measurement(bare, measured, {}, 100)], {})
+    rate = case["result"]["receive_rate"]["rate"]
+    assert (rate["avg"], rate["unit"]) == csits
+    write(tmp_path, [result])
+    ((back,),), _ = imported(tmp_path, lambda *_: "lab")
+    then, now = ({(m["name"], m["unit"]): m["value"] for m in each["metrics"]} for each in (result, back))
+    assert now["mrr", "cps"] == 1e3
+    assert now == pytest.approx({key: then[key] for key in now})
 
 
 @needs_csit

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..plan.catalogue import Test
 from ..results.result import Result
+from .conventions import has_csits_goals, is_in_packets
 from .histograms import rescaled
 from .names import DRIVER_PREFIXES, NIC_CODES, csit_nic
 
@@ -99,18 +100,23 @@ def _figures(result: Result) -> tuple[Case, str]:
         return {"type": "unknown"}, result["message"] or result["status"]
     if not set(wanted) <= metrics.keys():
         return {"type": "unknown"}, "the search had goals other than NDR and PDR"
+    if not has_csits_goals(result):
+        return {"type": "unknown"}, "the search had other goals than CSIT's, which its model cannot record"
     if not wanted:
         return {"type": "unknown"}, ""
     main, bandwidth = metrics[wanted[0]], metrics.get(f"{wanted[0]}_bandwidth")
     bits = 1e9 * bandwidth["value"] / main["value"] if bandwidth and main["value"] else 0
 
+    packets = metrics.get(f"{wanted[0]}_packets") if is_in_packets(result["identity"]["test"]) else None
+    frames, unit = (packets["value"] / main["value"], "pps") if packets and main["value"] else (1, main["unit"])
+
     def rate(value: float) -> Case:
-        both = {"rate": {"value": value, "unit": main["unit"]}, "bandwidth": {"value": value * bits, "unit": "bps"}}
+        both = {"rate": {"value": value * frames, "unit": unit}, "bandwidth": {"value": value * bits, "unit": "bps"}}
         return both if bits else {"rate": both["rate"]}
 
     if method == "mrr":
         rates = [trial["forwarded"] / trial["actual_s"] for trial in result["trials"]] or [main["value"]]
-        lists = {"rate": _list(rates, main["unit"]), "bandwidth": _list([each * bits for each in rates], "bps")}
+        lists = {"rate": _list(rates, frames, unit), "bandwidth": _list(rates, bits, "bps")}
         return {"type": "mrr", "receive_rate": lists if bits else {"rate": lists["rate"]}}, ""
     if method == "soak":
         mean, stdev = main["value"], main["stdev"] or 0
@@ -122,8 +128,9 @@ def _figures(result: Result) -> tuple[Case, str]:
     return figures, ""
 
 
-def _list(rates: list[float], unit: str) -> Case:
+def _list(rates: list[float], factor: float, unit: str) -> Case:
     """CSIT's deviation is that of the population."""
+    rates = [each * factor for each in rates]
     return {"values": rates, "avg": statistics.fmean(rates), "stdev": statistics.pstdev(rates), "unit": unit}
 
 

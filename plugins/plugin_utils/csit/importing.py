@@ -10,17 +10,15 @@ import statistics
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import BenchError
-from ...module_utils.measure.options import MODULES
-from ...module_utils.search.goal import PRESETS
 from ...module_utils.search.histogram import Histogram
 from ...module_utils.search.latency import summary
 from ..results.result import Identity, Result, failed, new_result, with_measurement
+from .conventions import csit_parameters, frames_a_transaction, is_in_packets
 from .histograms import buckets
 from .names import DRIVER_PREFIXES, our_nic
 
@@ -84,7 +82,7 @@ def _result(case: Case, testbed_of: Namer) -> Result:
         dut, driver = "loop", "none"
     build = re.sub(r"^(?=\d)", "v" * (dut == "vpp"), case["dut_version"])
     testbed = testbed_of(sorted(map(str, case["hosts"])), nodes)
-    parameters = {"generator": generator["type"], **_parameters(method)}
+    parameters = {"generator": generator["type"], **csit_parameters(method)}
     identity = Identity(
         testbed, dut, build, our_nic(name[1]), driver, test, name[2] or name[3], name[4] or "", method, parameters
     )
@@ -95,38 +93,31 @@ def _result(case: Case, testbed_of: Namer) -> Result:
         raise ValueError("its passed is neither true nor false")
     if not case["passed"] or case["result"]["type"] != method:
         return failed(result, str(case["message"]) or "CSIT recorded no figure")
-    measured, sample = _measured(method, case["result"])
+    frames = frames_a_transaction(test) if is_in_packets(test) else 0
+    measured, sample = _measured(method, case["result"], frames or 1)
     value = "avg" if method == "mrr" else "value"
     rate, unit = _rate(sample["rate"][value]), sample["rate"]["unit"]
     # CSIT counts the widest link's bits, which need not be the TG's.
     frame_bytes = _rate(sample["bandwidth"][value]) / rate / 8 - 20 if "bandwidth" in sample and rate else None
-    result = with_measurement(result, {"method": method, **measured}, {}, frame_bytes)
+    result = with_measurement(result, {"method": method, "frames_a_transaction": frames, **measured}, {}, frame_bytes)
     result["metrics"] = [{**each, "unit": unit} if each["unit"] == "pps" else each for each in result["metrics"]]
     return result
 
 
-def _parameters(method: str) -> dict[str, Any]:
-    """CSIT's files do not record its goals, so they are taken to be its defaults, which are ours."""
-    if method == "ndrpdr":
-        return {"goals": [{k: v for k, v in asdict(goal).items() if k != "expected_pps"} for goal in PRESETS["csit"]]}
-    own = ("trial_duration",) if method == "mrr" else ("loss_ratio", "duration")
-    return {key: float(MODULES[method][1][key]["default"]) for key in own}
-
-
-def _measured(method: str, figures: Case) -> tuple[dict[str, Any], Case]:
-    """Return what our module for the method would have, and one rate as CSIT gives it."""
+def _measured(method: str, figures: Case, frames: int) -> tuple[dict[str, Any], Case]:
+    """Return what our module for the method would have, in units of so many frames, and one rate as CSIT gives it."""
     if method == "mrr":
-        rates = [_rate(value) for value in figures["receive_rate"]["rate"]["values"]]
+        rates = [_rate(value) / frames for value in figures["receive_rate"]["rate"]["values"]]
         stdev = statistics.stdev(rates) if len(rates) > 1 else 0.0
         measured = {"mean_pps": statistics.fmean(rates), "stdev_pps": stdev, "limit": None}
         return {**measured, "parameters": {"trial_count": len(rates)}}, figures["receive_rate"]
     if method == "soak":
-        lower, upper = _bounds(figures["critical_rate"])
+        lower, upper = _bounds(figures["critical_rate"], frames)
         measured = {"critical_load_pps": (lower + (upper or lower)) / 2, "stdev_pps": ((upper or lower) - lower) / 2}
         return {**measured, "limit": None}, figures["critical_rate"]["lower"]
     goals = {}
     for name in ("ndr", "pdr"):
-        lower, upper = _bounds(figures[name])
+        lower, upper = _bounds(figures[name], frames)
         goals[name] = {"lower_pps": lower, "upper_pps": upper, "throughput_pps": lower, "regular": bool(upper)}
         goals[name] |= {"limit": None if upper else "max_load"}
     latency = [
@@ -138,10 +129,9 @@ def _measured(method: str, figures: Case) -> tuple[dict[str, Any], Case]:
     return {"goals": goals, "latency": latency}, figures["ndr"]["lower"]
 
 
-def _bounds(bounds: Case) -> tuple[float, Any]:
-    return _rate(bounds["lower"]["rate"]["value"]), _rate(
-        bounds["upper"]["rate"]["value"]
-    ) if "upper" in bounds else None
+def _bounds(bounds: Case, frames: int) -> tuple[float, Any]:
+    found = {side: _rate(bounds[side]["rate"]["value"]) / frames for side in ("lower", "upper") if side in bounds}
+    return found["lower"], found.get("upper")
 
 
 def _latency(percent: float, direction: int, numbers: Case) -> dict[str, Any]:
