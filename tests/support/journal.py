@@ -10,6 +10,9 @@ class _Journal:
     def watch(self):
         pass
 
+    def ask(self, errand, values):
+        return lambda: ""
+
     def finish(self, result):
         self.result = self.result or result
 

@@ -2,13 +2,15 @@
 
 import json
 import sys
+import time
 
 import pytest
 from ansible_collections.dataplane.bench.plugins.module_utils.duts.ovs import offloaded_percent, representor
 from ansible_collections.dataplane.bench.plugins.module_utils.errors import BenchError
 from ansible_collections.dataplane.bench.plugins.module_utils.generators.base import Counts, Generator
 from ansible_collections.dataplane.bench.plugins.module_utils.generators.traffic import parse_traffic
-from ansible_collections.dataplane.bench.plugins.module_utils.measure import session
+from ansible_collections.dataplane.bench.plugins.module_utils.generators.wrk import ERRORS, Burst
+from ansible_collections.dataplane.bench.plugins.module_utils.measure import http, session
 from ansible_collections.dataplane.bench.plugins.module_utils.measure.goodput import GoodputSession, parse_transfer
 from ansible_collections.dataplane.bench.plugins.module_utils.measure.methods import SESSIONS
 
@@ -135,3 +137,41 @@ def test_a_representor_is_named_by_its_pf_and_function(tmp_path, name, number):
     (tmp_path / "device").symlink_to("0000:03:00.0")
     (tmp_path / "phys_port_name").write_text(name + "\n")
     assert representor(tmp_path) == f"0000:03:00.0,representor=[{number}]"
+
+
+class SlowedByAChange(Generator):
+    """Its DUT forwards 70% of the load from the first trial under a change on."""
+
+    ends_on_request = True
+
+    def __init__(self):
+        super().__init__({"type": "builtin", "ports": ["a", "b"]}, parse_traffic({"directions": TRAFFIC["directions"]}))
+        self.share, self.frames = 1.0, 0
+
+    def open(self, cleanup):
+        return {}
+
+    def arrived(self):
+        return self.frames
+
+    def send(self, request, watch):
+        seconds, started = request.duration_s, time.monotonic()
+        while request.until and not request.until():
+            time.sleep(0.01)
+            self.share, seconds = 0.7, time.monotonic() - started
+            self.frames = round(self.share * request.load_pps * seconds)
+        count = round(request.load_pps * seconds)
+        return Counts((count,), (round(count * (self.share if request.load_pps > 1e5 else 1)),), seconds)
+
+
+def test_a_dut_that_a_change_leaves_slower_has_no_blocked_time(monkeypatch):
+    monkeypatch.setattr(session, "make_generator", lambda *_: SlowedByAChange())
+    options = {"max_load_pps": 1e6, "load_pps": 1e6, "margin_s": 0.1, "change_timeout": 5, "relayed": ["change"]}
+    result = measured(SESSIONS["reconf"]({"generator": {}, **options}))
+    assert "after the change the DUT still loses 30% of 1.000 Mpps" in result["msg"]
+
+
+def test_the_longest_latency_of_http_is_that_of_any_trial():
+    bursts = [Burst(1.0, 100, dict.fromkeys(ERRORS, 0), {"p50": us / 10, "max": us}) for us in (100.0, 900.0)]
+    figures = {figure["name"]: figure["value"] for figure in http._figures("rps", bursts)}
+    assert (figures["latency_p50"], figures["latency_max"]) == (50, 900)

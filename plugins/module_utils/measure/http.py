@@ -92,12 +92,11 @@ def _failures(burst: Burst) -> dict[str, int]:
 
 def _figures(mode: str, bursts: list[Burst]) -> list[dict[str, Any]]:
     limit = "generator" if any(burst.errors["connect"] or burst.busy > BUSY for burst in bursts) else None
+    latencies = {name: [burst.latency_us[name] for burst in bursts] for name in bursts[0].latency_us}
+    latencies["max"] = [max(latencies["max"])]
     return [
         figure(mode, [_good(burst) / burst.actual_s for burst in bursts], mode, limit),
         figure(MODES[mode], [burst.frames / burst.actual_s for burst in bursts], "pps", limit),
         figure("failures", [sum(sum(_failures(burst).values()) for burst in bursts)], "requests", mode=mode),
-        *(
-            figure(f"latency_{name}", [burst.latency_us[name] for burst in bursts], "us", load=mode)
-            for name in bursts[0].latency_us
-        ),
+        *(figure(f"latency_{name}", each, "us", load=mode) for name, each in latencies.items()),
     ]

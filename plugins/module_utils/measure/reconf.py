@@ -67,13 +67,14 @@ class ReconfSession(Session):
             raise BenchError(f"the trial under the change was invalid: {fault}")
         trial = account(Request(load, counts.actual_s, request.late_wait_s), counts)
         meter.other_trials.append({**trial_record(trial), "purpose": "change"})
-        check = Request(min(load, self.min_load), 0.2, max(0.5, request.late_wait_s))
-        if (still := account(check, meter.send(check)).dut_loss_ratio) > 0.1:
-            raise BenchError(
-                f"{MOST_MARGINS * self._margin_s:g} s after the change the DUT still loses {still:.0%}"
-                " at the minimum load, so its blocked time is unknown; if it does recover, raise margin_s"
-            )
-        lost = trial.offered - trial.forwarded
+        if not change.recovered:  # Or the generator fell short, which a trial of its own tells apart.
+            check = Request(load, 1.0, max(0.5, request.late_wait_s))
+            if (still := account(check, meter.send(check)).dut_loss_ratio) > 1 - RECOVERED:
+                raise BenchError(
+                    f"{MOST_MARGINS * self._margin_s:g} s after the change the DUT still loses {still:.0%} of"
+                    f" {rate_text(load)}, so its blocked time is unknown; lower load_pps, or raise margin_s"
+                )
+        lost = max(0, trial.offered - trial.forwarded - trial.tg_dropped)
         # Frames that the generator held back might have been lost too.
         short = "generator" if trial.unsent > 0.01 * trial.offered else None
         result["figures"] = [
@@ -99,6 +100,7 @@ class _Change:
         self._pending: Pending | None = None
         self._since: float | None = None
         self.took_s: float | None = None
+        self.recovered = False
 
     def is_over(self) -> bool:
         now = time.monotonic()
@@ -108,7 +110,8 @@ class _Change:
                 return False
             due, before = self._load * (now - self._since), self._seen
             self._since, self._seen, self._margins = now, self._arrived() or 0, self._margins + 1
-            return self._seen - before >= RECOVERED * due or self._margins == MOST_MARGINS
+            self.recovered = self._seen - before >= RECOVERED * due
+            return self.recovered or self._margins == MOST_MARGINS
         if self._pending is None and now - self._since >= self._margin_s:
             self._pending, self._since = self._begin(), now
         elif self._pending and self._pending() is not None:
