@@ -7,7 +7,7 @@ from ansible_collections.dataplane.bench.plugins.plugin_utils.results.store impo
 from tests.support.made_up import write_run
 
 
-def publish(run, check_mode=False, **options):
+def publish(run, /, check_mode=False, **options):
     results, skipped = read_run(run)
     made = Publication(parse_options({"title": "Lab", **options}), {run: results}, skipped, run, check_mode)
     made.publish()

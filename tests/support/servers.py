@@ -51,6 +51,11 @@ def webhook_server():
             self.send_header("Location", server.url)
             self.end_headers()
 
+        def do_PUT(self):
+            server.posts.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
+            self.send_response(server.status)
+            self.end_headers()
+
         def log_message(self, *_):
             pass
 

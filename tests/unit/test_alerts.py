@@ -1,5 +1,6 @@
 """Mail through a real SMTP server, and a webhook: each event once, and no result lost."""
 
+import re
 import ssl
 import subprocess
 
@@ -120,3 +121,12 @@ def test_the_play_logs_no_secret_and_fails_once_the_rest_is_done(tmp_path, hook,
     assert "HTTP status 503" in outcome.output
     assert "hunter2" not in outcome.output
     assert not any(b"hunter2" in path.read_bytes() for path in run.rglob("*") if path.is_file())
+
+
+def test_a_report_on_an_older_run_or_on_part_of_one_leaves_the_newest_figures_pushed(tmp_path, hook):
+    old = run_on(tmp_path, 1, [result(10e6), result(1e6, dut="linux")])
+    new = run_on(tmp_path, 2, [result(9e6), result(8e6, test="other")])
+    publish(new, pushgateway=hook.url, run="test=other")
+    publish(old, pushgateway=hook.url)
+    values = [re.findall(r'value{.*metric="mrr".* (\S+)', pushed) for pushed in hook.posts]
+    assert values == [["9e+06", "8e+06"], ["1e+06"]]

@@ -69,6 +69,8 @@ def test_one_real_regression_among_many_tests_shuts_the_gate_unless_it_is_within
         (repeats(10e6, 1e6), repeats(9.4e6, 1e6), "within noise", False),
         (repeats(10e6, 1e4), [result(9e6)], "regression", True),
         ([result(10e6)], [result(9e6)], "noise unknown", True),
+        (repeats(10e6, 2e5, 2), repeats(7.5e6, 5e5, 2), "noise unknown", True),
+        (repeats(10e6, 5e5, 2), repeats(9.4e6, 5e5, 2), "within noise", False),
         ([result(10e6, stdev=1e6)], [result(9e6, stdev=1e6)], "within noise", False),
         (repeats(10e6, 1e4), repeats(9e6, 1e4, limit="generator"), "only a lower bound", True),
         (repeats(10e6, 0, limit="max_load"), repeats(9e6, 1e4), "regression", True),

@@ -45,7 +45,7 @@ def change_table(changes: Sequence[Change], places: Mapping[tuple[str, ...], int
         )
     header = ["Metric", *(["Against"] if several else []), "Baseline", "Now", "Change [%]", "Repeats", "Verdict"]
     unknown = any(change.verdict == UNKNOWN for change in changes)
-    notes = ["The noise is unknown where neither side was repeated; set benchmark_repeat."] if unknown else []
+    notes = ["The noise is unknown where there are too few repeats; set benchmark_repeat to 5."] if unknown else []
     table = described([change.test.identity for change in changes], header, rows, notes)
     if any(against) and not several:
         table.shared["Baseline"] = max(against)

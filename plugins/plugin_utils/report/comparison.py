@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..results.figures import LAB_KEYS, TEST_KEYS, Figure, Measured, better_sign, gather, key_of
 from ..results.result import Result
-from .noise import chance, change_percent, significance
+from .noise import chance, change_percent, significance, too_few_repeats
 
 REGRESSION, PROGRESSION, SAME = "regression", "progression", "within noise"
 UNKNOWN, LIMITED, OTHER_GOALS = "noise unknown", "only a lower bound", "not compared: goals differ"
@@ -107,7 +107,8 @@ def _judge(changes: list[Change], across_goals: bool) -> None:
         family = [(change, by_chance) for change, by_chance in chances if change.headline == headline]
         limit = significance([by_chance for _, by_chance in family])
         for change, by_chance in family:
-            change.verdict = change.verdict if by_chance <= limit else SAME
+            if by_chance > limit and change.verdict != SAME and change.old and change.new:
+                change.verdict = UNKNOWN if too_few_repeats(change.old, change.new) else SAME
 
 
 def gate_faults(changes: Sequence[Change], threshold_percent: float) -> list[Change]:

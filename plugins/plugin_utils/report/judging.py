@@ -62,7 +62,9 @@ def gate_verdict(changes: Sequence[Change], threshold_percent: float) -> Cell:
     if not (faults := gate_faults(changes, threshold_percent)):
         figures = f"{judged} figure{'s' * (judged > 1)}"
         return Cell(f"The gate passes: no regression past {threshold_percent:g}% in {figures}.", style="passed")
-    advice = " Set benchmark_repeat to tell a drop from noise." if any(f.verdict == UNKNOWN for f in faults) else ""
+    advice = (
+        " Set benchmark_repeat to 5 to tell a drop from noise." if any(f.verdict == UNKNOWN for f in faults) else ""
+    )
     worst = change_text(faults[0])[:400].rstrip(".")
     text = f"The gate fails at {threshold_percent:g}% for {len(faults)} of {judged}. The worst is {worst}.{advice}"
     return Cell(text, style="failed")

@@ -10,6 +10,7 @@ import numpy as np
 from ..results.figures import Figure
 
 FALSE_ALARMS = 0.01
+ENOUGH_REPEATS = 10  # Of both sides together.
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(64)
 
 
@@ -38,6 +39,12 @@ def chance(old: Figure, new: Figure) -> float | None:
     # Pooling alone would let a long, quiet baseline vouch for a few noisy repeats.
     error = math.sqrt(max(pooled / counts[0] + pooled / counts[1], variances[0] / counts[0] + variances[1] / counts[1]))
     return t_tail(difference / error, freedom) if error else 0.0
+
+
+def too_few_repeats(old: Figure, new: Figure) -> bool:
+    """Say whether a change dwarfs the spread seen, with so few repeats that Student's test can miss even that."""
+    spread = math.hypot(old.stdev or 0, new.stdev or 0)
+    return len(old.values) + len(new.values) < ENOUGH_REPEATS and abs((new.mean or 0) - (old.mean or 0)) > 3 * spread
 
 
 def significance(chances: Sequence[float]) -> float:

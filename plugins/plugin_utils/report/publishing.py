@@ -14,6 +14,7 @@ from ..outputs.channels import Channel, PartlyDelivered
 from ..outputs.events import Event, Ledger, change_events, failure_events
 from ..results.figures import Measured, gather
 from ..results.result import Result
+from ..results.selection import not_measured_since
 from ..results.shelf import Folder, Rehearsed, Shelf
 from ..results.store import read_run, write_atomically
 from .cells import Cell, Table, as_text
@@ -73,7 +74,9 @@ class Publication:
                 self._tell(channel, [*events, *change_events(self.findings.changes)])
         if options.pushgateway and not self.check_mode:
             with self._attempt():
-                options.pushgateway.push(self.tests)
+                # A push replaces the last, which a report on an older run, or on part of one, must not undo.
+                newest = [result for run in self.runs.items() for result in not_measured_since(*run)]
+                options.pushgateway.push(gather(newest))
 
     @contextmanager
     def _attempt(self) -> Iterator[None]:
