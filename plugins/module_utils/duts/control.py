@@ -15,10 +15,11 @@ from .base import Dut
 from .dpdk import L3fwdDut, TestpmdDut
 from .linux import LinuxDut
 from .ovs import OffloadedOvsDut, OvsDut
+from .prox import ProxDut
 from .vpp import VppDut
 
 DUTS: dict[str, type[Dut]] = {
-    dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut, OvsDut, OffloadedOvsDut)
+    dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut, OvsDut, OffloadedOvsDut, ProxDut)
 }
 SETTLE_S = 90
 COUNTED = ("forwarded", "each_way")

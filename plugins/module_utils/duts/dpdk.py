@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
-import socket
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from ..errors import BenchError
 from ..host.af_packet import af_packet_device
+from ..host.dpdk import Telemetry, pci_arguments, port_ids, virtual_arguments
 from ..host.shell import wait_until
 from .base import SIDES, Dut
 from .ranges import expand
@@ -29,41 +26,36 @@ class DpdkDut(Dut):
 
     @property
     def _ids(self) -> list[int]:
-        """DPDK numbers PCI ports in order of address."""
-        addresses = [port["pci"] or "" for port in self.startup["ports"]]
-        return [1, 0] if self.startup["driver"] != "af_packet" and addresses[0] > addresses[1] else [0, 1]
+        virtual = self.startup["driver"] == "af_packet"
+        return port_ids(["" if virtual else port["pci"] for port in self.startup["ports"]])
+
+    @property
+    def _telemetry(self) -> Telemetry:
+        return Telemetry(self.folder.name, self.daemon)
 
     def start(self) -> None:
         self._names = self.take_ports(self.port_driver())
 
     def version(self) -> str:
-        with self._telemetry() as (_, greeting):
-            return str(greeting["version"]).removeprefix("DPDK ")
+        return self._telemetry.version()
+
+    def command(self, eal: list[str]) -> list[str]:
+        return [self.startup["program"], "--lcores", self._lcores(), *eal, "--", *self.arguments(self._ids)]
 
     def configure(self) -> None:
         startup = self.startup
         if startup["driver"] == "af_packet":
-            eal = ["--no-huge", "-m", "512", "--no-pci"]
-            eal += [
-                af_packet_device(i, str(name), startup["mtu"], startup["rx_queues"])
-                for i, name in enumerate(self._names)
-            ]
+            mtu, queues = startup["mtu"], startup["rx_queues"]
+            eal = virtual_arguments([af_packet_device(i, str(name), mtu, queues) for i, name in enumerate(self._names)])
         else:
-            eal = ["--huge-unlink", *(f"--allow={port['pci']}" for port in startup["ports"])]
-        argv = [
-            startup["program"],
-            "--lcores",
-            self._lcores(),
-            "--file-prefix",
-            self.folder.name,
-            *eal,
-            "--",
-            *self.arguments(self._ids),
-        ]
+            eal = pci_arguments([port["pci"] for port in startup["ports"]])
+        argv = self.command(["--file-prefix", self.folder.name, *eal])
         self.daemon.start(["stdbuf", "-oL", *argv], lambda: self.ready_text in self.daemon.tail(500), 120)
-        if not wait_until(lambda: all(self._ask("/ethdev/link_status", i)["status"] == "UP" for i in self._ids), 15):
+        if not wait_until(
+            lambda: all(self._telemetry.ask("/ethdev/link_status", i)["status"] == "UP" for i in self._ids), 15
+        ):
             raise BenchError(f"a port has no link after 15 s. The log ends:\n{self.daemon.tail()}")
-        self.check_speeds([self._ask("/ethdev/link_status", i)["speed"] / 1000 for i in self._ids])
+        self.check_speeds([self._telemetry.ask("/ethdev/link_status", i)["speed"] / 1000 for i in self._ids])
         (self.folder / "argv").write_text(" ".join(argv))
 
     def _lcores(self) -> str:
@@ -71,29 +63,11 @@ class DpdkDut(Dut):
             f"{lcore}@{cpu}" for lcore, cpu in enumerate([self.startup["main_cpu"], *self.startup["workers"]])
         )
 
-    @contextmanager
-    def _telemetry(self) -> Iterator[tuple[socket.socket, dict[str, Any]]]:
-        try:
-            with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as sock:
-                sock.settimeout(30)
-                sock.connect(f"/var/run/dpdk/{self.folder.name}/dpdk_telemetry.v2")
-                yield sock, json.loads(sock.recv(1024))
-        except OSError as error:
-            raise BenchError(f"{self.kind} does not answer: {error}") from None
-
-    def _ask(self, command: str, port: int) -> dict[str, Any]:
-        with self._telemetry() as (sock, _):
-            sock.send(f"{command},{port}".encode())
-            answer = json.loads(sock.recv(1 << 16))[command]
-        if answer is None:
-            raise BenchError(f"{self.kind} started without one of its ports. Its log ends:\n{self.daemon.tail()}")
-        return dict(answer)
-
     def show(self, command: str) -> str:
-        return json.dumps([self._ask(command, port) for port in self._ids])
+        return json.dumps([self._telemetry.ask(command, port) for port in self._ids])
 
     def port_counters(self) -> list[dict[str, int]]:
-        stats = [self._ask("/ethdev/stats", port) for port in self._ids]
+        stats = [self._telemetry.ask("/ethdev/stats", port) for port in self._ids]
         return [{"rx": each["ipackets"], "tx": each["opackets"]} for each in stats]
 
     def _queue_frames(self) -> list[int] | None:
@@ -101,7 +75,7 @@ class DpdkDut(Dut):
         frames = [
             n
             for port in self._ids
-            for n in self._ask("/ethdev/stats", port).get("q_ipackets", [])[: self.startup["rx_queues"]]
+            for n in self._telemetry.ask("/ethdev/stats", port).get("q_ipackets", [])[: self.startup["rx_queues"]]
         ]
         return frames if any(frames) else None
 
@@ -111,7 +85,7 @@ class DpdkDut(Dut):
 
     def stop(self) -> None:
         super().stop()
-        shutil.rmtree(f"/var/run/dpdk/{self.folder.name}", ignore_errors=True)
+        self._telemetry.remove()
 
 
 class TestpmdDut(DpdkDut):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -16,6 +17,10 @@ from .traffic import Traffic
 
 QUIET_S = 0.004
 MAX_DRAIN_S = 2.0
+IDLE_S = 0.05
+PAUSE_COUNTER = re.compile(r"rx_(xoff_packets|pause_ctrl_phy|link_xoff\w*)")
+PAUSED = "pause frames slowed the generator; turn flow control off at both ends"
+NO_ARP = "neither asks nor answers ARP under load; give the gateway's MAC address, and the DUT static neighbours"
 
 Watch = Callable[[], None]
 """Called several times a second during a trial. If it raises, the generator stops sending."""
@@ -61,7 +66,7 @@ class Generator(ABC):
         self.ports = [str(port) for port in listed(spec.get("ports"))]
 
     @classmethod
-    def obstacle(cls, traffic: Traffic) -> str | None:
+    def obstacle(cls, spec: dict[str, Any], traffic: Traffic) -> str | None:
         """Say why it cannot send exactly this traffic, if it cannot."""
         return None
 
@@ -89,6 +94,17 @@ class Generator(ABC):
         if self.traffic is None:
             raise BenchError(f"the {self.spec['type']} generator needs traffic")
         return self.traffic
+
+
+def await_silence(received: Callable[[], dict[str, int]]) -> None:
+    """Port counters cannot tell strays from test frames, so there must be none. They are read by the port's name."""
+    for _ in range(100):
+        before = received()
+        time.sleep(IDLE_S)
+        noisy = [port for port, count in received().items() if count != before[port]]
+        if not noisy:
+            return
+    raise BenchError(f"{noisy[0]} receives frames while nothing is sent, and they would hide loss; find their sender")
 
 
 def settle(

@@ -15,16 +15,14 @@ from ..errors import BenchError
 from ..host.shell import wait_until
 from ..search.histogram import Histogram
 from ..values import integer, number
-from .base import Counts, Generator, Request, Watch, settle
+from .base import NO_ARP, PAUSE_COUNTER, PAUSED, Counts, Generator, Request, Watch, await_silence, settle
 from .frames import Frames
 from .traffic import Span, Traffic
 from .trex_streams import latency_stream, load_streams, single_streams
 
 CLIENT_PATH = "automation/trex_control_plane/interactive"
 CHECK_EVERY_S = 0.1
-IDLE_S = 0.05
 MAX_WAKE_S = 0.2
-_PAUSE_COUNTER = re.compile(r"rx_(xoff_packets|pause_ctrl_phy|link_xoff\w*)")
 
 
 class _Counters:
@@ -59,10 +57,7 @@ class TrexGenerator(Generator):
         self._rpc_port = integer(spec.get("rpc_port", 4501), "generator.rpc_port", high=65535)
         self._publisher_port = integer(spec.get("publisher_port", 4500), "generator.publisher_port", high=65535)
         if any(direction.gateway and not direction.dst_mac for direction in self._traffic.directions):
-            raise BenchError(
-                "TRex neither asks nor answers ARP under load; give the gateway's MAC address,"
-                " and the DUT static neighbours"
-            )
+            raise BenchError(f"TRex {NO_ARP}")
         self._frames: list[Frames] = []
         self._latency_ids: list[int] = []
 
@@ -121,16 +116,7 @@ class TrexGenerator(Generator):
         return self._ids[: len(streams)]
 
     def _await_silence(self) -> None:
-        """Port counters cannot tell strays from test frames, so there must be none."""
-        for _ in range(100):
-            before = self._read()
-            time.sleep(IDLE_S)
-            noisy = [port for port, stats in self._read().items() if stats["ipackets"] != before[port]["ipackets"]]
-            if not noisy:
-                return
-        raise BenchError(
-            f"TRex port {noisy[0]} receives frames while nothing is sent, and they would hide loss; find their sender"
-        )
+        await_silence(lambda: {f"TRex port {port}": each["ipackets"] for port, each in self._read().items()})
 
     def send(self, request: Request, watch: Watch) -> Counts:
         senders = self._senders[:1] if request.first_only else self._senders
@@ -199,16 +185,16 @@ class TrexGenerator(Generator):
     def _find_pause_counters(self) -> None:
         client = self._client
         names = client.get_xstats(self._ids[0]) if hasattr(client, "get_xstats") else ()  # Old clients lack it.
-        self._counts_pauses = any(map(_PAUSE_COUNTER.fullmatch, names))
+        self._counts_pauses = any(map(PAUSE_COUNTER.fullmatch, names))
 
     def _spoiled_by_pauses(self, before: int) -> str | None:
         paused = self._pauses() != before
-        return "pause frames slowed the generator; turn flow control off at both ends" if paused else None
+        return PAUSED if paused else None
 
     def _pauses(self) -> int:
         ports = self._ids if self._counts_pauses else []
         return sum(
-            n for port in ports for name, n in self._client.get_xstats(port).items() if _PAUSE_COUNTER.fullmatch(name)
+            n for port in ports for name, n in self._client.get_xstats(port).items() if PAUSE_COUNTER.fullmatch(name)
         )
 
     def _set_latency(self, pps: float) -> None:

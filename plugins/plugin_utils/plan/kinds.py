@@ -22,6 +22,7 @@ KINDS = {
     "vpp": Kind("vpp", ("vfio-pci", "rdma", "af_packet", "iavf", "af_xdp"), "startup.conf.j2", polls=True),
     "testpmd": Kind("dpdk", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
     "l3fwd": Kind("dpdk", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
+    "prox": Kind("prox", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
     "ovs": Kind("ovs", ("vfio-pci", "rdma", "af_packet", "af_xdp"), polls=True, buffer_kb=12),
     "ovs-offload": Kind("ovs", ("rdma", "vfio-pci", "af_packet"), polls=True, like="ovs", buffer_kb=12),
     "linux": Kind("linux_dut", ("kernel",)),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.generators.traffic import frame_sizes, parse_traffic
@@ -30,7 +32,11 @@ def is_for(test: Test, dut: str) -> bool:
     return dut in test.duts if test.duts else KINDS[dut].general
 
 
-def obstacle(test: Test, dut: str, driver: str, path: Path, frame: str, generator: str, functional: bool) -> str | None:
+def obstacle(
+    test: Test, dut: str, driver: str, path: Path, frame: str, options: dict[str, Any], functional: bool
+) -> str | None:
+    """`options` are the generator's, with its `type`."""
+    generator = options["type"]
     if test.successor:
         return f"{test.note or 'its feature is gone'}, and its successor is {test.successor}"
     if not is_for(test, dut) and (test.duts or dut != "testpmd"):  # Asked by name, it runs any cross-connect.
@@ -46,7 +52,7 @@ def obstacle(test: Test, dut: str, driver: str, path: Path, frame: str, generato
     return (
         next(filter(None, reasons), None)
         or _generator_obstacle(test, dut, path, generator, functional)
-        or _traffic_obstacle(test, dut, path, frame, generator, functional)
+        or _traffic_obstacle(test, dut, path, frame, options, functional)
     )
 
 
@@ -68,11 +74,14 @@ def _generator_obstacle(test: Test, dut: str, path: Path, generator: str, functi
     return None
 
 
-def _traffic_obstacle(test: Test, dut: str, path: Path, frame: str, generator: str, functional: bool) -> str | None:
+def _traffic_obstacle(
+    test: Test, dut: str, path: Path, frame: str, options: dict[str, Any], functional: bool
+) -> str | None:
+    spec = {"ports": [port.pci or port.interface for port in path.tg_ports], **options}
     macs = dict.fromkeys(path.ports, "02:00:00:00:00:00")
     try:
         traffic = traffic_for(test, path, frame, macs, dut == "external")
-        if not test.runs_programs and (reason := GENERATORS[generator].obstacle(parse_traffic(traffic))):
+        if not test.runs_programs and (reason := GENERATORS[spec["type"]].obstacle(spec, parse_traffic(traffic))):
             return reason
     except TemplateError:
         raise

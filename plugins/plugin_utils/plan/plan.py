@@ -70,8 +70,21 @@ class Plan:
     def used_ports(self) -> set[Port]:
         """Return the ports that this run itself drives."""
         ports = {port for case in self.cases if KINDS[case.dut].role for port in case.path.dut_ports}
-        sending = (case for case in self.cases if self.generator_of(case) != "command")
+        sending = (
+            case
+            for case in self.cases
+            if not (self.generator_is_elsewhere and self.generator_of(case) == self.generator)
+        )
         return ports | {port for case in sending for port in case.path.tg_ports}
+
+    @property
+    def generator_options(self) -> dict[str, Any]:
+        return {**self.testbed.generator_options, "type": self.generator}
+
+    @property
+    def generator_is_elsewhere(self) -> bool:
+        """Say whether the TG only talks to the generator, and has none of its ports."""
+        return self.generator == "command" or "address" in self.testbed.generator_options
 
     def generator_of(self, case: Case) -> str:
         return {"http": "wrk", "bps": "none"}.get(case.method, self.generator)
@@ -152,7 +165,7 @@ def _cases(plan: Plan, part: Part, duts: list[str]) -> Iterator[Case]:
         frames = dict.fromkeys(smallest if frame == "smallest" else frame for frame in part.frames)
         for (path, driver), frame in itertools.product(ways_of(dut), frames):
             reasons = {
-                kind: obstacle(test, dut, driver, path, frame, plan.generator, kind)
+                kind: obstacle(test, dut, driver, path, frame, plan.generator_options, kind)
                 for kind in {method == "functional" for method in methods}
             }
             widest, setup_s = max(test.wire_sizes(frame)), sum(use.figure("setup_s") for use in test.blocks)
@@ -182,11 +195,7 @@ def _method(plan: Plan, method: str, given: dict[str, Any], can_time_frames: boo
         if wanted is not False and GENERATORS[plan.generator].measures_latency and can_time_frames:
             options["latency"] = {} if wanted is True else wanted
     defaults = {name: spec["default"] for name, spec in MODULES[method][1].items() if "default" in spec}
-    generator = {
-        **({} if plan.generator == "command" else {"ports": [0, 1]}),
-        **plan.testbed.generator_options,
-        "type": plan.generator,
-    }
+    generator = {**({} if plan.generator == "command" else {"ports": [0, 1]}), **plan.generator_options}
     traffic = {"directions": {"src_ip": "198.18.0.1", "dst_ip": "198.19.0.1"}}
     if method == "http":
         generator = {"ports": [0]}

@@ -1,0 +1,2 @@
+---
+description: Each frame has its addresses and UDP ports swapped, and leaves by the other port.

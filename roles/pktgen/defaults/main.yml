@@ -1,0 +1,3 @@
+---
+pktgen_dir: /opt/pktgen
+pktgen_cores: 3
