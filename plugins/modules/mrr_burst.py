@@ -50,14 +50,12 @@ limit:
   returned: success
   type: str
 trials:
-  description:
-    - The trials that the result comes from, each with C(load_pps), C(duration_s), C(offered) and C(forwarded).
-    - C(actual_s) is how long it really ran, C(unsent) what the generator failed to send, and C(tg_dropped) what the generator's own port dropped.
+  description: The trials that the result comes from, as M(dataplane.bench.mlrsearch) describes them.
   returned: always
   type: list
   elements: dict
 other_trials:
-  description: The learning, warm-up, latency and discarded trials, each with its C(purpose).
+  description: The learning, warm-up and discarded trials, each with its C(purpose).
   returned: always
   type: list
   elements: dict
