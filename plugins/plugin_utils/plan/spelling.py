@@ -30,11 +30,11 @@ def check_spelling(variables: Mapping[str, Any], roles: str = "*") -> None:
 @cache
 def _meant(name: str, roles: str) -> str:
     """A whole word more is no slip, as in the fact `host_tuning_reboot_due`."""
-    nearest = "".join(difflib.get_close_matches(name.lower(), _role_variables(roles), 1, _LIKENESS))
+    nearest = "".join(difflib.get_close_matches(name.lower(), role_variables(roles), 1, _LIKENESS))
     return "" if f"_{nearest}_" in f"_{name}_" else nearest
 
 
 @cache
-def _role_variables(roles: str) -> set[str]:
+def role_variables(roles: str = "*") -> set[str]:
     specs = (parse(path.read_bytes(), str(path)) for path in ROOT.glob(f"roles/{roles}/meta/argument_specs.yml"))
     return {name for spec in specs for entry in spec["argument_specs"].values() for name in entry.get("options", ())}
