@@ -66,6 +66,10 @@ options:
   webhook:
     description: A URL, or a list of them, to post events to as JSON.
     type: raw
+  try_alerts:
+    description: Also send a test alert by e-mail and to each webhook.
+    type: bool
+    default: false
   pushgateway:
     description: The URL of a Prometheus Pushgateway.
     type: raw

@@ -130,3 +130,12 @@ def test_a_report_on_an_older_run_or_on_part_of_one_leaves_the_newest_figures_pu
     publish(old, pushgateway=hook.url)
     values = [re.findall(r'value{.*metric="mrr".* (\S+)', pushed) for pushed in hook.posts]
     assert values == [["9e+06", "8e+06"], ["1e+06"]]
+
+
+def test_a_test_alert_goes_to_every_channel_each_time_that_it_is_asked_for(tmp_path, hook):
+    run = run_on(tmp_path, 1, [result()])
+    with smtp_server() as (port, inbox):
+        for asked in (True, False, True):
+            assert not publish(run, webhook=hook.url, email=mail_to(port), try_alerts=asked).problems
+    assert [kinds(post) for post in hook.posts] == [["test alert"]] * 2
+    assert [mail["Subject"] for mail in inbox] == ["Lab: 1 test alert on 2n-skx"] * 2

@@ -15,9 +15,10 @@ from ..report.comparison import PROGRESSION, REGRESSION, Change
 from ..report.table import message_of
 from ..report.wording import full_name
 from ..results.figures import TEST_KEYS, Measured, key_of
+from ..results.result import now
 from ..results.shelf import Shelf
 
-KINDS = ("failure", "regression", "progression")
+KINDS = ("failure", "regression", "progression", "test alert")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Event:
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def trial_event(test: Measured) -> Event:
+    """A wrong password would otherwise show on the night of the first regression."""
+    return Event("test alert", {**test.identity, "metric": ""}, "Alerts reach you. Nothing is wrong.", (now(),))
 
 
 def failure_events(tests: Sequence[Measured]) -> Iterator[Event]:

@@ -20,7 +20,7 @@ from .pdf import find_browser
 _RAW = ["run", "baseline", "gate", "tables", "backfill", "email", "webhook", "pushgateway", "trend_runs", "trend_days"]
 OPTIONS: dict[str, dict[str, Any]] = {
     **{name: {"type": "raw"} for name in _RAW},
-    **{name: {"type": "bool", "default": False} for name in ("across_goals", "pdf", "options_only")},
+    **{name: {"type": "bool", "default": False} for name in ("across_goals", "pdf", "try_alerts", "options_only")},
     **{name: {"type": "str"} for name in ("history", "url")},
     "dest": {"type": "path"},
     "title": {"type": "str", "default": "Data plane benchmark"},
@@ -43,6 +43,7 @@ class Options:
     trend_runs: int
     trend_days: int
     channels: list[Channel]
+    try_alerts: bool
     pushgateway: Pushgateway | None
 
 
@@ -69,12 +70,15 @@ def parse_options(args: dict[str, Any]) -> Options:
         values.integer(given.get("trend_runs", 180), "report_trend_runs", low=2, high=2000),
         values.integer(given.get("trend_days", 730), "report_trend_days", low=1, high=36500),
         channels,
+        "try_alerts" in given,
         Pushgateway(given["pushgateway"], "report_pushgateway") if "pushgateway" in given else None,
     )
     options.run.check_size()
     options.baseline.check_size()
     if options.backfill and not options.history:
         raise BenchError("report_backfill needs report_history")
+    if options.try_alerts and not channels:
+        raise BenchError("report_try_alerts needs report_email or report_webhook; in an inventory, set them on all")
     _need("report_pdf", "playwright", options.pdf and find_browser())
     _need("report_history", "polars", options.history)
     _need("a history in S3", "boto3", isinstance(options.history, Bucket))

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...module_utils.errors import BenchError
 from ..outputs.channels import Channel, PartlyDelivered
-from ..outputs.events import Event, Ledger, change_events, failure_events
+from ..outputs.events import Event, Ledger, change_events, failure_events, trial_event
 from ..results.figures import Measured, gather
 from ..results.result import Result
 from ..results.selection import not_measured_since
@@ -56,6 +56,7 @@ class Publication:
         options, tables = self.options, []
         trended = [test for test in self.tests if options.history and not test.identity["variant"]]
         events = list(failure_events([test for test in self.tests if not options.history or test.identity["variant"]]))
+        events += [trial_event(self.tests[0])] if options.try_alerts else []
         with self._attempt():
             self._judge()
         if options.history:

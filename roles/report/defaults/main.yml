@@ -13,6 +13,7 @@ report_trend_runs: 180
 report_trend_days: 730
 report_email: ""
 report_webhook: ""
+report_try_alerts: false
 report_pushgateway: ""
 report_url: ""
 report_fail_on_failures: true

@@ -59,6 +59,10 @@ argument_specs:
         description: A URL, or a list of them, to post events to as JSON.
         type: raw
         default: ""
+      report_try_alerts:
+        description: Also send a test alert by e-mail and to each webhook.
+        type: bool
+        default: false
       report_pushgateway:
         description: The URL of a Prometheus Pushgateway.
         type: raw

@@ -15,6 +15,7 @@
     trend_days: "{{ report_trend_days }}"
     email: "{{ report_email }}"
     webhook: "{{ report_webhook }}"
+    try_alerts: "{{ report_try_alerts }}"
     pushgateway: "{{ report_pushgateway }}"
     url: "{{ report_url }}"
     options_only: "{{ _report_options_only | default(false) }}"
