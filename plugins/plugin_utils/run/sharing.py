@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...module_utils.errors import BenchError
+from ..plan.cases import DEFAULT_METHODS
 from ..plan.inventory import Port, Testbed
 from ..plan.paths import rings
-from ..plan.plan import DEFAULT_METHODS, Plan, make_plan
+from ..plan.plan import Plan, make_plan
 from ..plan.settings import Settings
 
 SHARING_METHODS = {"functional"}  # They measure no rate, so a neighbour cannot change their result.
