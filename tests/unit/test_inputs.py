@@ -43,7 +43,7 @@ def test_nothing_that_a_run_leaves_behind_is_taken_for_a_slip():
 def test_words_that_ansible_would_drop_from_a_value_stop_the_run(tmp_path):
     outcome = benchmark(tmp_path, "2n-skx", "--check", "-e", "benchmark_select=ip4 and not scale")
     assert outcome.code
-    assert "would drop 'and not scale'" in outcome.output
+    assert "-e ends a value at a space" in outcome.output
 
 
 def test_an_inventory_with_no_host_is_not_replaced_by_the_embedded_lab(tmp_path):

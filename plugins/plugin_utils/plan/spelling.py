@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
 from ...module_utils.errors import BenchError
 from .files import ROOT, parse
@@ -14,12 +13,12 @@ from .files import ROOT, parse
 _LIKENESS = 0.9
 
 
-def check_spelling(variables: Mapping[str, Any], roles: str = "*") -> None:
+def check_spelling(variables: Iterable[str], roles: str = "*") -> None:
     """Refuse a host's variable that is nearly one of these roles', unless that one is set too."""
     names = set(variables)
-    if "_raw_params" in names:  # Where Ansible keeps the words of -e that have no equals sign.
+    if "_raw_params" in names:  # Where Ansible keeps the words of -e that have no equals sign. They may be secret.
         raise BenchError(
-            f"-e ends a value at a space, and would drop '{variables['_raw_params']}';"
+            "-e ends a value at a space, and would drop the words after it;"
             " put a second pair of quotes around the value, as in -e 'benchmark_select=\"ip4 and base\"'"
         )
     for name in sorted(names):
