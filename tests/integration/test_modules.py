@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from ansible_collections.dataplane.bench.plugins.module_utils.host.leases import LEASES
 from ansible_collections.dataplane.bench.plugins.module_utils.host.shell import read, wait_until
 from ansible_collections.dataplane.bench.plugins.module_utils.measure import worker
 from ansible_collections.dataplane.bench.plugins.module_utils.measure.methods import MrrSession
@@ -116,3 +117,20 @@ def test_a_generators_secrets_reach_no_log_or_result(tmp_path):
     outcome = play_tasks(tmp_path, tasks, "-vvvv")
     assert outcome.code == 0, outcome.output
     assert "hunter2" not in outcome.output + json.dumps(outcome.results)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a reservation needs root")
+def test_a_module_measures_under_its_playbooks_reservation_and_refuses_anothers(tmp_path):
+    measure = {"dataplane.bench.mrr_burst": SIMULATED}
+    lease = json.dumps({"holder": "a colleague", "purpose": "a soak", "lease_s": 600, "held": True})
+    tasks = [
+        {"ansible.builtin.import_role": {"name": "dataplane.bench.reservation"}},
+        measure,
+        {"ansible.builtin.import_role": {"name": "dataplane.bench.reservation", "tasks_from": "release"}},
+        {"ansible.builtin.copy": {"dest": f"{LEASES}/other.json", "content": lease, "mode": "0600"}},
+        measure,
+    ]
+    own_run = ("unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o mode=755 tmpfs /run && exec "$@"', "sh")
+    outcome = play_tasks(tmp_path, tasks, prefix=own_run)
+    assert outcome.output.count("trial 10:") == 1, outcome.output
+    assert "this machine is reserved: held by a colleague for a soak" in outcome.output

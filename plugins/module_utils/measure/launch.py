@@ -5,10 +5,13 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
+from contextlib import suppress
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule, missing_required_lib
 
+from ..host.daemon import RUN_DIR_VARIABLE
+from ..host.leases import refuse_if_reserved
 from ..module import serve
 
 
@@ -22,6 +25,11 @@ def launch(module: AnsibleModule, method: str) -> None:
     def start(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         sealed = params["sealed_generator"]
         session = SESSIONS[method]({**params, "generator": json.loads(sealed) if sealed else params.get("generator")})
-        return {"estimate_s": session.estimate_s} if check_mode else {"worker": detach(session.run)}
+        if check_mode:
+            return {"estimate_s": session.estimate_s}
+        if not os.environ.get(RUN_DIR_VARIABLE):  # Used alone, it would spoil the figures of whoever has the machine.
+            with suppress(PermissionError):
+                refuse_if_reserved()
+        return {"worker": detach(session.run)}
 
     serve(module, start)

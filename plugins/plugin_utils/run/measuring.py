@@ -6,10 +6,12 @@ from dataclasses import fields, replace
 from typing import Any, ClassVar
 
 from ...module_utils.generators.traffic import frame_sizes
+from ...module_utils.host.leases import LEASE_VARIABLE
 from ...module_utils.measure.options import MODULES
 from ...module_utils.values import frame_size, mapping
 from ..results.result import Identity, new_result, now, with_measurement
 from .action import BenchAction
+from .reserving import Reservations
 
 FACT = "dataplane_results"
 _LABELS = [field.name for field in fields(Identity) if field.name not in ("method", "parameters", "repeat")]
@@ -22,6 +24,7 @@ class MeasuringAction(BenchAction):
         labels: dict[str, Any] = {
             key: str(value) for key, value in mapping(args.get("labels"), "labels", _LABELS).items()
         }
+        self.environment = {LEASE_VARIABLE: Reservations().taken(self.target)}
         started, launched = now(), self.start_measuring(MODULES[self.method][0], args)
         if self.check_mode:
             return {

@@ -58,9 +58,13 @@ class Reservations:
 
     def file(self, host: str) -> str:
         """Name the lease that a host's modules work under. If it was never taken, they refuse."""
+        return self.taken(host) or str(lease_file(self._token, False))
+
+    def taken(self, host: str) -> str:
+        """Name the lease that this playbook has on a host, if any."""
         place = self._work.load("place", host)
         keeper = place and self._work.load("keeper", place.machine)
-        return str(keeper.file if keeper else lease_file(self._token, False))
+        return str(keeper.file) if keeper else ""
 
     def ring(self, testbed: str) -> int | None:
         ring: int | None = self._work.load("ring", testbed)
