@@ -7,7 +7,7 @@ TEST_TOOLS = dpdk-testpmd:dpdk-dev:dpdk-tools sshd:openssh-server ssh:openssh-cl
 	gpg:gnupg:gnupg2 apt-ftparchive:apt-utils sudo:sudo openssl:openssl git:git ovs-vsctl:openvswitch-switch:openvswitch \
 	ovs-vswitchd-dpdk:openvswitch-switch-dpdk:openvswitch-dpdk nginx:nginx wrk:wrk conntrack:conntrack:conntrack-tools
 
-.PHONY: demo test test-ssh test-lab test-unattended test-install test-reports lint bench docs setup setup-dev
+.PHONY: demo test test-ssh test-lab test-unattended test-install test-reports test-services lint bench docs setup setup-dev
 
 demo: setup
 	ansible-playbook benchmark.yml -l 2n-veth
@@ -35,6 +35,14 @@ test-reports: setup-dev
 	pip install --quiet --disable-pip-version-check --requirement tests/reports/requirements.txt
 	[ -d .venv/minio ] || ! command -v micromamba || micromamba create -qy -p $(CURDIR)/.venv/minio -c conda-forge minio-server
 	PATH=$$PATH:$(CURDIR)/.venv/minio/bin unshare --net sh -c 'ip link set lo up && pytest tests/reports'
+
+# Kubernetes is not in Debian, so its test needs micromamba, or etcd, kube-apiserver and kubectl on the PATH.
+test-services: setup-dev
+	@scripts/system-packages qemu-system-x86_64:qemu-system-x86 cpio:cpio modprobe:kmod podman:podman runc:runc lxc-execute:lxc
+	@ls /boot/vmlinuz-* >/dev/null 2>&1 || scripts/system-packages a-kernel:linux-image-cloud-amd64
+	[ -d .venv/kube ] || ! command -v micromamba || micromamba create -qy -p $(CURDIR)/.venv/kube -c conda-forge \
+		kubernetes-server kubernetes-client etcd
+	PATH=$$PATH:$(CURDIR)/.venv/kube/bin pytest tests/services
 
 lint: setup-dev
 	ruff check .

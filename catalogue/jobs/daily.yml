@@ -22,8 +22,10 @@
     - ethip4ipsec1000tnlsw-ip4base-int-aes256gcm*
     - ethip4ipsec40tnlsw-ip4base-policy-aes256gcm
     - ethip4-loadbalancer-maglev
+    - eth-l2bdbasemaclrn-eth-2vhostvr1024-1vm
+    - eth-l2bdbasemaclrn-eth-2memif-1dcr
     - "*-nat44ed-h1024-*-cps"
-    - "*-testpmd"
+    - eth-l2xcbase-testpmd
     - "*-l3fwd"
   methods: mrr
   cores: [1, 2, 4]

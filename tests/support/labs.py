@@ -8,6 +8,11 @@ from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.settings impo
 
 from tests.support.playbooks import ROOT
 
+FUNCTIONS = {
+    name.removeprefix("functions_"): value
+    for name, value in yaml.safe_load((ROOT / "roles/functions/defaults/main.yml").read_text()).items()
+}
+
 
 def shipped(name):
     return yaml.safe_load(next(ROOT.glob(f"inventories/*/{name}.yml")).read_text())
@@ -44,6 +49,8 @@ def skylake(node, numa=0, smt=2, free_pages=8192, **nic):
     }
     facts = {
         "uid": 0,
+        "arch": "x86_64",
+        "kvm": True,
         "boot_id": node.name,
         "cpu": {"threads": threads, "isolated": [thread["id"] for thread in threads if thread["core"] % 28]},
         "numa": [{"id": each, "hugepages": {"2M": {"total": 8192, "free": free_pages}}} for each in (0, 1)],
@@ -52,6 +59,9 @@ def skylake(node, numa=0, smt=2, free_pages=8192, **nic):
     setup = {
         "trex": {"dir": "/opt/trex", "cores": 7, "memory_mb": 0, "arguments": []},
         "vpp": {"prefix": "/usr", "descriptors": 1024, "extra_plugins": [], "stanzas": {}},
+        "dpdk": {name: {"program": name, "descriptors": 1024} for name in ("testpmd", "l3fwd")},
+        "ovs": {"program": "", "descriptors": 2048, "other_config": {}},
+        "functions": FUNCTIONS,
     }
     return Host(facts, [], setup)
 

@@ -21,7 +21,8 @@ def private_network():
         if _libc.unshare(CLONE_NEWNS | CLONE_NEWNET):
             raise OSError(ctypes.get_errno(), "unshare")
         try:
-            sh("mount --make-rprivate /; mount -t sysfs sysfs /sys; mount -t tmpfs tmpfs /run; ip link set lo up")
+            sh("mount --make-rprivate /; mount --rbind /sys/fs/cgroup /run; mount -t sysfs sysfs /sys")
+            sh("mount --move /run /sys/fs/cgroup; mount -t tmpfs tmpfs /run; ip link set lo up")
             sh("sysctl -q net.ipv6.conf.default.disable_ipv6=1")
             yield
         finally:

@@ -4,3 +4,6 @@ parameters:
   entries: 1
   where: [input, output]
   stateful: false
+  inside: false
+left_out:
+  only VPP is given an ACL inside a tunnel: inside and dut != 'vpp'

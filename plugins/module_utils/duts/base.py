@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..errors import BenchError
+from ..functions.registry import RUNTIMES
 from ..host import pci
 from ..host.daemon import Daemon
 from ..host.nic_facts import nic_facts
@@ -30,6 +31,8 @@ class Dut(ABC):
         self.config: dict[str, str] = spec["config"]
         self.daemon = Daemon(folder, self.kind)
         self.undo = Undo(folder, "dut")
+        service = self.startup.get("functions")
+        self.functions = RUNTIMES[service["runtime"]](folder, service) if service else None
 
     @abstractmethod
     def start(self) -> None:

@@ -15,11 +15,12 @@ from .base import Dut
 from .dpdk import L3fwdDut, TestpmdDut
 from .linux import LinuxDut
 from .ovs import OffloadedOvsDut, OvsDut
+from .pod import PodDut
 from .prox import ProxDut
 from .vpp import VppDut
 
 DUTS: dict[str, type[Dut]] = {
-    dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut, OvsDut, OffloadedOvsDut, ProxDut)
+    dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut, OvsDut, OffloadedOvsDut, ProxDut, PodDut)
 }
 SETTLE_S = 90
 COUNTED = ("forwarded", "each_way")
@@ -35,7 +36,7 @@ class Control:
 
     def apply(self, spec: dict[str, Any], restart: bool) -> dict[str, Any]:
         dut, old = self._dut(spec), self._state.get("spec", {})
-        build, configure_s = self._state.get("build"), self._state.get("configure_s")
+        build, configure_s, start_s = map(self._state.get, ("build", "configure_s", "functions_start_s"))
         same_start = (
             not restart
             and build
@@ -50,20 +51,28 @@ class Control:
                 self.remove()
             self._save(spec=spec)
             try:
+                if dut.functions:
+                    dut.functions.prepare()
                 if restart:
                     dut.start()
                 started = time.monotonic()
                 dut.configure()
                 configure_s = round(time.monotonic() - started, 2)
+                if dut.functions:
+                    start_s = dut.functions.start(dut.daemon.pid, spec["startup"]["workers"])
                 _await_proofs(dut)
                 build = dut.version()
             except BenchError as error:
-                raise self._explained(dut, error) from None
+                explained = self._explained(dut, error)
+                if dut.functions:  # They hold cores and memory, and their logs are in the message.
+                    self.remove()
+                raise explained from None
         counted = [proof for proof in spec["proofs"] if proof["at_least"] in COUNTED]
         self._save(
             spec=spec,
             build=build,
             configure_s=configure_s,
+            functions_start_s=start_s,
             ports=dut.port_counters(),
             counted=dut.proof_values(counted),
         )
@@ -77,6 +86,8 @@ class Control:
         try:
             if not dut.is_alive():
                 raise BenchError("it is gone")
+            if dut.functions:
+                dut.functions.check()
             ports = [
                 {way: now[way] - then[way] for way in now}
                 for now, then in zip(dut.port_counters(), self._state["ports"])
@@ -88,7 +99,11 @@ class Control:
             return {
                 "ports": ports,
                 "proof_values": values,
-                "configure_s": self._state["configure_s"],
+                **{
+                    key: self._state[key]
+                    for key in ("configure_s", "functions_start_s")
+                    if self._state[key] is not None
+                },
                 **(dut.runtime() if under_load else {}),
             }
         except BenchError as error:
@@ -116,6 +131,8 @@ class Control:
         if not self._state:
             return False
         dut = self._dut(self._state["spec"])
+        if dut.functions:
+            dut.functions.stop()
         dut.stop()
         dut.undo.replay()
         self._file.unlink()

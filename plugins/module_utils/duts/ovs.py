@@ -27,6 +27,7 @@ from .ranges import expand
 BRIDGE = "dpb-br"
 DATAPATH_TAP = "ovs-netdev"
 DEBIAN_DPDK_FOLDER = "/usr/lib/openvswitch-switch-dpdk"
+FIRST_LINK = 100  # OpenFlow's number for a service's link0.
 FLOWS_KEPT = 100
 MIN_OFFLOADED_PERCENT = 99
 _PORTS = {"side0": "1", "side1": "2", "tunnel0": "3"}  # OpenFlow's numbers for the names in templates.
@@ -186,18 +187,19 @@ class OvsDut(Dut):
             flows.setdefault(bridge, []).append(flow)
         for bridge, each in flows.items():
             text = re.sub("|".join(_PORTS), lambda name: _PORTS[name[0]], "\n".join(each))
+            text = re.sub(r"\blink(\d+)", lambda link: str(FIRST_LINK + int(link[1])), text)
             self._tool("ofctl", "--no-names", "--bundle", "add-flows", bridge, "-", stdin=text + "\n")
 
     def version(self) -> str:
         return self.show("appctl version").splitlines()[0].split()[-1]
 
     def configure(self) -> None:
+        if "tunnel" in self.config:
+            self._add_tunnel(*self.config["tunnel"].split())
         commands = [shlex.split(line) for line in expand(self.config.get("vsctl", ""))]
         for first in range(0, len(commands), 2000):  # A command line has a limit.
             self._vsctl(commands[first : first + 2000])
             self._check_interfaces()
-        if "tunnel" in self.config:
-            self._add_tunnel(*self.config["tunnel"].split())
         for line in expand(self.config.get("appctl", "")):
             self.show(f"appctl {line}")
         self._add_flows(f"{BRIDGE} {flow}" for flow in expand(self.config.get("flows", "")))

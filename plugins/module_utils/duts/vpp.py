@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import BenchError
 from ..host.daemon import Daemon, run_folder
-from ..host.shell import run, wait_until
+from ..host.shell import filled, run, wait_until
 from .base import SIDES, Dut
 from .hoststack import HostStack
 from .ranges import expand
@@ -49,7 +49,7 @@ _INPUT_NODES = ("dpdk-input", "af-packet-input", "af_xdp-input", "rdma-input", "
 
 class VppDut(Dut):
     kind = "vpp"
-    sections = ("cli", "after", "function", "page", "server", "program")
+    sections = ("cli", "after", "function", "page", "server", "program", "console")
 
     def show(self, command: str) -> str:
         vppctl = Path(self.startup["prefix"], "bin/vppctl")
@@ -122,6 +122,8 @@ class VppDut(Dut):
         if "function" in config:
             self._start_function()
         said = stack.serve(config["server"], self.show) if "server" in config else ""
+        if "console" in config and self.functions:
+            said += self.functions.ask(filled(config["console"].strip(), values), 2 * values["seconds"] + 30)
         return said + (stack.run(config["program"], values) if "program" in config else "")
 
     def stop(self) -> None:

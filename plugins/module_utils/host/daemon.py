@@ -76,6 +76,14 @@ class Daemon:
         self, argv: Sequence[object], ready: Callable[[], object], timeout_s: float, cwd: str | None = None
     ) -> None:
         """Replace any earlier process of this name, and wait until the new one is ready."""
+        process = self.launch(argv, cwd)
+        in_time = wait_until(lambda: process.poll() is not None or ready(), timeout_s)
+        if process.poll() is not None or not in_time:
+            what = "ended while starting" if in_time else f"was not ready in {timeout_s:g} s"
+            self.stop()
+            raise BenchError(f"{self.name} {what}. Its log ends:\n{self.tail()}")
+
+    def launch(self, argv: Sequence[object], cwd: str | None = None) -> subprocess.Popen[bytes]:
         self.stop()
         words = [str(word) for word in argv]
         self._input.unlink(missing_ok=True)
@@ -87,11 +95,7 @@ class Daemon:
             except OSError as error:
                 raise BenchError(f"cannot start {words[0]}: {error.strerror}") from None
         self.adopt(process.pid)
-        in_time = wait_until(lambda: process.poll() is not None or ready(), timeout_s)
-        if process.poll() is not None or not in_time:
-            what = "ended while starting" if in_time else f"was not ready in {timeout_s:g} s"
-            self.stop()
-            raise BenchError(f"{self.name} {what}. Its log ends:\n{self.tail()}")
+        return process
 
     def adopt(self, pid: int) -> None:
         """Note a new process, or end it: on a full disk nobody could find it again."""

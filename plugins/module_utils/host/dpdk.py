@@ -7,6 +7,7 @@ import shutil
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ..errors import BenchError
@@ -28,10 +29,10 @@ def virtual_arguments(devices: Sequence[str], memory_mb: int = 512) -> list[str]
 
 
 class Telemetry:
-    """Of the program that was started with this `--file-prefix`."""
+    """Of the program that was started with this `--file-prefix`, or has this runtime folder."""
 
     def __init__(self, prefix: str, daemon: Daemon) -> None:
-        self._folder, self._daemon = f"/var/run/dpdk/{prefix}", daemon
+        self._folder, self._daemon = Path("/var/run/dpdk", prefix), daemon
 
     @contextmanager
     def _connected(self) -> Iterator[tuple[socket.socket, dict[str, Any]]]:

@@ -26,6 +26,7 @@ def host_facts() -> dict[str, Any]:
         "cmdline": read(root / "proc/cmdline").partition(" -- ")[0],
         "boot_id": read(root / "proc/sys/kernel/random/boot_id"),
         "iommu": any(Path("/sys/kernel/iommu_groups").glob("*")),
+        "kvm": Path("/dev/kvm").exists() and bool(re.search(r" (vmx|svm)\b", read(root / "proc/cpuinfo"))),
         "cpu": {**cpu_facts(root), "calibration": stored_calibration()},
         "numa": numa_facts(root),
         "nics": nic_facts(),

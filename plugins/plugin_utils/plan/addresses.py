@@ -87,6 +87,7 @@ def dut_sides(test: Test, path: Path, index: int, macs: dict[Port, str]) -> list
                 "link": link,
                 "faces_tg": faces_tg,
                 "via": None,
+                "each": None,
                 "forwards": True,
                 **links,
             }

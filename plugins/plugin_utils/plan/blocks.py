@@ -14,8 +14,8 @@ from .kinds import KINDS
 
 NEUTRAL_TEMPLATES = ("traffic", "functional")
 WITH_PROGRAMS = ("linux", "vpp")
-FIGURES = ("overhead_bytes", "setup_s", "flows", "io_cores", "spare_cores", "encrypts")
-"""Keys of `block.yml` whose value is a number, or an expression that gives one."""
+FIGURES = ("routed", "overhead_bytes", "setup_s", "flows", "io_cores", "spare_cores", "encrypts")
+"""Keys of `block.yml` whose value is a number or a flag, or an expression that gives one."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,6 @@ class Block:
     name: str
     file: Path
     description: str
-    routed: bool  # Frames are addressed to the DUT, not to the TG's other port.
     templates: frozenset[str]  # Without their suffix, and `external` if no configuration is needed.
     programs: dict[str, list[str]]  # What must be installed on a DUT, by its kind.
     parameters: dict[str, Any] = field(repr=False)
@@ -58,7 +57,7 @@ class Use:
 
 
 def read_block(path: Path) -> Block:
-    keys: tuple[str, ...] = ("description", "parameters", "derived", "routed", "external", "left_out", *FIGURES)
+    keys: tuple[str, ...] = ("description", "parameters", "derived", "external", "left_out", *FIGURES)
     keys += tuple(f"{kind}_programs" for kind in WITH_PROGRAMS)
     spec = mapping(parse(path.read_bytes(), str(path)), str(path), keys)
     templates = {template.stem for template in path.parent.glob("*.j2")}
@@ -71,7 +70,6 @@ def read_block(path: Path) -> Block:
         path.parent.name,
         path,
         str(spec.get("description", "")),
-        flag(spec.get("routed", False), f"{path}: routed"),
         frozenset(templates),
         {kind: list(map(str, listed(spec.get(f"{kind}_programs")))) for kind in WITH_PROGRAMS},
         figures={key: spec[key] for key in FIGURES if key in spec},

@@ -21,6 +21,7 @@ from .blocks import Block, Use, read_block, use_block
 from .files import ROOT as ROOT
 from .files import entries, merged, yaml_files
 from .kinds import KINDS
+from .services import BLOCK, Service
 
 SHIPPED = ROOT / "catalogue"
 MAX_TESTS_IN_A_FAMILY = 10000
@@ -66,10 +67,11 @@ class Test:
     methods: tuple[str, ...]  # Likewise.
     successor: str | None  # Set if VPP has dropped its feature.
     note: str  # Where it differs from CSIT's test of this name, or what was dropped.
+    service: Service | None
 
     @property
     def routed(self) -> bool:
-        return any(use.block.routed for use in self.blocks)
+        return any(use.figure("routed") for use in self.blocks)
 
     @property
     def runs_programs(self) -> bool:
@@ -158,8 +160,16 @@ def _filled(value: Any, labels: dict[str, str]) -> Any:
     if isinstance(value, list):
         return [_filled(item, labels) for item in value]
     if isinstance(value, str) and "{" in value:
-        return re.sub(r"\{([^{}]+)\}", lambda match: labels.get(match[1], match[0]), value)
+        return re.sub(r"\{([^{}]+)\}", lambda match: _label(match[1], labels), value)
     return value
+
+
+def _label(name: str, labels: dict[str, str]) -> str:
+    """Return an axis's label, which may name other axes, or the product of numbers and numeric axes."""
+    if name in labels:
+        return str(_filled(labels[name], {axis: label for axis, label in labels.items() if axis != name}))
+    factors = [labels.get(factor, factor) for factor in name.split("*")]
+    return str(math.prod(map(int, factors))) if factors[1:] and all(map(str.isdecimal, factors)) else f"{{{name}}}"
 
 
 def _test(spec: dict[str, Any], where: str, blocks: dict[str, Block]) -> Test:
@@ -172,18 +182,20 @@ def _test(spec: dict[str, Any], where: str, blocks: dict[str, Block]) -> Test:
     methods = tuple(choice(method, f"method in {where}: methods", MODULES) for method in listed(spec.get("methods")))
     if (traffic.http or {"http", "bps"} & set(methods)) and methods != (("http",) if traffic.http else ("bps",)):
         raise BenchError(f"{where}: traffic.http goes with the method http, and neither that nor bps with any other")
+    uses = {
+        key: use_block(blocks[key], given, traffic, f"{where}: blocks.{key}") for key, given in spec["blocks"].items()
+    }
     return Test(
         name,
         where,
         frozenset(str(tag).lower() for tag in spec["tags"]),
         traffic,
-        tuple(
-            use_block(blocks[key], given, traffic, f"{where}: blocks.{key}") for key, given in spec["blocks"].items()
-        ),
+        tuple(uses.values()),
         tuple(choice(dut, f"DUT in {where}: duts", KINDS) for dut in listed(spec.get("duts"))),
         methods,
         str(spec["successor"]).lower() if "successor" in spec else None,
         str(spec.get("note", "")),
+        Service.of(uses[BLOCK].values, f"{where}: blocks.{BLOCK}") if BLOCK in uses else None,
     )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from .addresses import external_needs
 from .plan import Plan
 
@@ -17,14 +19,18 @@ def describe(plan: Plan, in_full: bool) -> str:
         for case in plan.cases:
             where = f"{case.dut} {case.path.nic} {case.driver}{case.turn}"
             lines.append(f"  {case.name:{width}}  {where}  {duration_text(case.estimate_s)}")
-    for reason, names in plan.left_out.items():
-        shown = list(names) if in_full else list(names)[:3]
-        more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
-        lines.append(f"  left out, as {reason}: {', '.join(shown)}{more}")
+    lines += omissions(plan.left_out, in_full)
     needs = [need for case in plan.cases if case.dut == "external" for need in external_needs(case.test, case.path)]
     if needs:
         lines += ["  the external DUT needs:", *(f"    {need}" for need in dict.fromkeys(needs))]
     return "\n".join(lines)
+
+
+def omissions(left_out: dict[str, dict[str, None]], in_full: bool) -> Iterator[str]:
+    for reason, names in left_out.items():
+        shown = list(names) if in_full else list(names)[:3]
+        more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
+        yield f"  left out, as {reason}: {', '.join(shown)}{more}"
 
 
 def duration_text(seconds: float) -> str:

@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils.generators.traffic import frame_sizes, parse_traffic
+from ...module_utils.host.cores import Core
 from ...module_utils.host.pci import VFIO
 from ...module_utils.values import number
 from .addresses import dut_sides
 from .checks import check_hugepages, nic_of
 from .connections import errands_of, transaction_loads
+from .functions import CAVEATS, fit_functions
 from .generators import fit_generator
 from .inventory import Port
 from .kinds import KINDS
@@ -24,6 +26,7 @@ from .templates import functional_spec, render_blocks, render_role_template, tra
 
 MIN_LOAD_PPS = 9001.0
 HOLD_S = 10.0
+SHARED_WAIT_S = 0.3  # On a shared CPU a frame waits for each function's turn.
 STANDARD_MTU = 1500
 ONE_BUFFER_BYTES = 1818  # A frame up to this size, tunnel and all, needs no chain of buffers.
 FLOWS_A_QUEUE = 8  # With fewer, a hash may well leave a queue empty.
@@ -48,6 +51,12 @@ class Fitted:
     frame_bytes: float  # The mean on the TG's links.
     functional: dict[str, Any]  # What should become of frames, for that method.
 
+    @property
+    def circumstances(self) -> dict[str, bool]:
+        """Say what makes its figures no measure of the DUT. They are part of the result's identity."""
+        functions = [spec["startup"].get("functions", {}) for spec in self.duts.values()]
+        return {key: True for key in CAVEATS if any(each.get(key) for each in functions)}
+
 
 def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
     macs = {port: _mac(port, hosts) for port in case.path.ports}
@@ -64,8 +73,15 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
         placement = place_dut(node.name, host.facts, usable, case.cores, taken)
         if case.test.most("spare_cores"):
             placement = with_spare_core(node.name, placement, usable[case.cores :], plan.testbed.embedded)
-        busy[host.facts["boot_id"]] = [*taken, *placement.workers, *placement.spare]
-        duts[node.name], cores = _dut(plan, case, index, host, placement, macs), placement.label(case.cores)
+        left = usable[case.cores + bool(placement.spare) :]
+        duts[node.name], cores = _dut(plan, case, index, host, placement, left, macs), placement.label(case.cores)
+        functions = duts[node.name]["startup"].get("functions", {}).get("each", ())
+        busy[host.facts["boot_id"]] = [
+            *taken,
+            *placement.workers,
+            *placement.spare,
+            *(c for f in functions for c in f["cpus"]),
+        ]
 
     relayed = sorted({errand for spec in duts.values() for errand in errands_of(spec)})
     arguments = {**case.options, "relayed": relayed, "turn_lock": hosts[plan.testbed.tg.name].turn_lock}
@@ -87,6 +103,8 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
     arguments = {"min_load_pps": min(min_load, max_load), **arguments, "max_load_pps": max_load}
     arguments |= {"generator": generator, "traffic": traffic}
     functional = functional_spec(case.test, case.path, macs) if case.method == "functional" else {}
+    if any(spec["startup"].get("functions", {}).get("shared_cpus") for spec in duts.values()):
+        arguments = {"late_wait_s": SHARED_WAIT_S, **arguments}
     if _is_held(case):
         arguments["hold_s"] = HOLD_S
     return Fitted(cores, arguments, duts, trex, frame_bytes, functional)
@@ -109,7 +127,9 @@ def made_up_mac(port: object) -> str:
     return "02:" + hashlib.sha256(str(port).encode()).digest()[:5].hex(":")
 
 
-def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, macs: dict[Port, str]) -> dict[str, Any]:
+def _dut(
+    plan: Plan, case: Case, index: int, host: Host, placement: Placement, left: list[Core], macs: dict[Port, str]
+) -> dict[str, Any]:
     kind, hop = KINDS[case.dut], case.path.hops[index]
     sides = dut_sides(case.test, case.path, index, macs)
     workers = len(placement.workers)
@@ -155,8 +175,14 @@ def _dut(plan: Plan, case: Case, index: int, host: Host, placement: Placement, m
         startup |= {"hugepages": case.driver in (VFIO, "iavf", "rdma"), "devices": blocks["devices"]}
         startup |= {"spare_cpu": (placement.spare or [placement.main_cpu])[0]}
         startup |= _memory(startup, blocks["memory_mb"], kind.buffer_kb)
-        if startup["hugepages"]:
-            check_hugepages(hop.node.name, host.facts, placement.numa, startup["hugepages_mb"], case.dut)
+        users = {case.dut: startup["hugepages_mb"]} if startup["hugepages"] and case.dut != "pod" else {}
+        if service := case.test.service:
+            context = {"embedded": plan.testbed.embedded, "dut": case.dut, "cores": case.cores, "sides": sides}
+            context |= {"mtu": startup["mtu"], "jumbo": jumbo, "pci": [port.pci for port in hop.ports]}
+            functions = startup["functions"] = fit_functions(service, host.facts, host.setup, placement, left, context)
+            users |= {"its functions": service.count * functions["memory_mb"]} if functions["hugepages"] else {}
+        if users:
+            check_hugepages(hop.node.name, host.facts, placement.numa, sum(users.values()), " with ".join(users))
     if kind.role and kind.template:
         context = {**startup, "plugins": blocks["plugins"], "run_dir": hop.node.run_dir}
         context["stanzas"] = {**blocks["stanzas"], **startup["stanzas"]}
@@ -182,7 +208,7 @@ def _link_gbps(plan: Plan, port: Port) -> float:
 def _memory(startup: dict[str, Any], tables_mb: int, buffer_kb: float) -> dict[str, Any]:
     """Size buffers from the rings that hold them, and heaps from what the blocks say their tables need."""
     rings = 2 * (startup["rx_queues"] + len(startup["workers"]) + 1)
-    buffers = max(16384, 2 * rings * startup["descriptors"]) * (3 if startup["jumbo"] else 1)
+    buffers = max(16384, 2 * rings * startup.get("descriptors", 0)) * (3 if startup["jumbo"] else 1)
     # In steps, so that most tests share one startup file and need no restart for it.
     heap_mb = 512 * (1 + (tables_mb + 255) // 512)
     # Counters are kept for each thread.
@@ -191,5 +217,5 @@ def _memory(startup: dict[str, Any], tables_mb: int, buffer_kb: float) -> dict[s
         "buffers": buffers,
         "heap_mb": heap_mb,
         "stats_mb": stats_mb,
-        "hugepages_mb": buffers * buffer_kb / 1024 + 64 + heap_mb * ("prefix" in startup),
+        "hugepages_mb": buffers * buffer_kb / 1024 + 64 + (heap_mb if "prefix" in startup else tables_mb),
     }

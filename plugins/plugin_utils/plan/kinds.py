@@ -25,6 +25,7 @@ KINDS = {
     "prox": Kind("prox", ("vfio-pci", "rdma", "af_packet"), polls=True, general=False),
     "ovs": Kind("ovs", ("vfio-pci", "rdma", "af_packet", "af_xdp"), polls=True, buffer_kb=12),
     "ovs-offload": Kind("ovs", ("rdma", "vfio-pci", "af_packet"), polls=True, like="ovs", buffer_kb=12),
+    "pod": Kind("functions", ("vfio-pci", "rdma"), polls=True, general=False),
     "linux": Kind("linux_dut", ("kernel",)),
     "external": Kind(),
     "loop": Kind(general=False),  # A cable from the TG to itself.

@@ -12,6 +12,10 @@ from ...module_utils.host.cores import Core, cpus_of, housekeeping_cores, list_t
 Facts = dict[str, Any]
 
 
+class DoesNotFitError(BenchError):
+    """A host is too small for a test, which is left out and has not failed."""
+
+
 @dataclass(frozen=True)
 class Placement:
     workers: list[int]  # Siblings together.
@@ -54,6 +58,35 @@ def with_spare_core(host: str, placement: Placement, left: Sequence[Core], may_s
     if not left and not may_share:
         raise BenchError(f"{host}: this test needs one more core on its NIC's NUMA node, for its service function")
     return replace(placement, spare=tuple(cpus_of(left[:1])))
+
+
+def place_functions(left: Sequence[Core], count: int, cores: int) -> list[list[int]]:
+    """Return each function's CPUs, its main thread's first.
+
+    Two main threads share a core. A function's data threads fill `cores` cores, or with 0 it has one thread, and
+    shares that core with one other function's.
+    """
+    main_cores, data_cores = -(-count // 2), count * cores or -(-count // 2)
+    if len(left) < main_cores + data_cores:
+        raise DoesNotFitError(
+            f"its functions need {main_cores + data_cores} cores, and the NIC's NUMA node has {len(left)} to spare"
+        )
+    data = left[main_cores : main_cores + data_cores]
+    if not cores and any(len(core.cpus) < 2 for core in data):
+        raise DoesNotFitError("two functions can poll on one core only with SMT")
+    return [
+        [
+            left[n // 2].cpus[n % 2 % len(left[n // 2].cpus)],
+            *(cpus_of(data[n * cores : (n + 1) * cores]) if cores else [data[n // 2].cpus[n % 2]]),
+        ]
+        for n in range(count)
+    ]
+
+
+def share_cpus(left: Sequence[Core], vswitch: Placement, count: int) -> list[list[int]]:
+    """Spread functions over what a small machine has, for a test that shows that they work and not how fast."""
+    cpus = cpus_of(left) or vswitch.workers
+    return [[cpus[n % len(cpus)]] * 2 for n in range(count)]
 
 
 def place_trex(

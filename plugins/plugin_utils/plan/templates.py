@@ -20,7 +20,7 @@ from .jinja import blaming, render
 from .paths import Path
 
 _FOR_ANY_DUT = ("prove", "plugins", "stanzas", "memory_mb", "sides", "restart", "devices")
-_FUNCTIONAL_KEYS = ("forward", "back", "tunnel", "esp", "probes", "forwards", "copies")
+_FUNCTIONAL_KEYS = ("forward", "back", "tunnel", "esp", "probes", "forwards", "copies", "hops")
 _PROOF_KEYS = ("what", "show", "match", "at_least")
 
 
@@ -37,6 +37,14 @@ def _parts(use: Use, name: str, context: dict[str, Any], keys: Collection[str] |
         )
 
 
+def _service(test: Test, sides: list[dict[str, Any]]) -> dict[str, Any]:
+    if not (service := test.service):
+        return {}
+    return {
+        "service": {**service.layout([side["peer_mac"] for side in sides]), "link": service.link, "gso": service.gso}
+    }
+
+
 def _outer_sides(test: Test, path: Path, macs: dict[Port, str]) -> list[dict[str, Any]]:
     return [dut_sides(test, path, index, macs)[side] for side, index in enumerate((0, len(path.hops) - 1))]
 
@@ -49,6 +57,7 @@ def _neutral_parts(
         if name in use.block.templates:
             sides = _outer_sides(test, path, macs)
             context = {"sides": sides, "dut_count": len(path.hops), "routed": test.routed}
+            context |= _service(test, sides)
             yield use.block.template(name), _parts(use, name, context, keys)
 
 
@@ -84,6 +93,7 @@ def render_blocks(
     keys += [f"{errand}.until" for errand in ERRANDS]
     shared = {**host, "routed": test.routed, "dut_count": len(path.hops)}
     shared |= {"first_dut": index == 0, "last_dut": index == len(path.hops) - 1}
+    shared |= _service(test, sides)
     for use in test.blocks:
         near, far = sides if index == 0 else sides[::-1]
         file = use.block.template(dut)

@@ -19,6 +19,8 @@ _HEADROOM = 1.5
 _IMIX_BYTES = 353.83
 # CSIT's names hold their size: ip4scale20k, 10kflows, s64512 or 1000tnl.
 _SCALE = re.compile(r"(?<=scale)\d+(?:k|m(?!ac))?|\d+[km]?(?=flows|tnl)|(?<=-)h\d+-p\d+-s\d+")
+# And a service's: 2ch-8vh-4vm, or in 19.01 8vhost-2chain-4vm, is two instances and four functions in all.
+_CELL = re.compile(r"(?:\d+(?:vhost|memif)-)?(\d+)(ch|pl|chain|pipe)-(?:\d+(?:vh|mif)-)?(\d+)(?=vm|dcr)")
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ def make_graphs(tests: Sequence[Measured]) -> dict[str, list[Graph]]:
         "Speed-up by cores": list(_sweeps(main, _cores, "Physical cores", ("frame",), _ideals)),
         "Frame sizes": list(_sweeps(points, _frame, "Frame size [bytes]", ("cores",))),
         "Flows": list(_sweeps(main, _flows, "Flows or table entries", ("frame", "cores"))),
+        "Service density": list(_density(main)),
     }
 
 
@@ -185,6 +188,35 @@ def _sweeps(
                 layout["yaxis"]["range"] = [0, _HEADROOM * max(point.value for _, _, point in steps)]
             caption = f"{metric}, {where}" + (f", on {min(rivals)}" if len(rivals) == 1 and min(rivals) else "")
             yield Graph(caption, _words([point for _, _, point in steps]), {"data": data, "layout": layout})
+
+
+def _density(points: Sequence[_Point]) -> Iterator[Graph]:
+    grids: dict[tuple[str, ...], dict[tuple[int, int], _Point]] = defaultdict(dict)
+    for point in points:
+        if (cell := _CELL.search(name := point.test.identity["test"])) and int(cell[1]):
+            family = f"{name[: cell.start()]}*{cell[2]}-*{name[cell.end() :]}"
+            metric = f"{figure_name(point.figure)} [{column_unit(point.figure.unit)[0]}]"
+            caption = f"{metric}, {family} on {point.rival}, {_caption(point, 'frame', 'cores')}"
+            grids[caption, point.goal][int(cell[1]), int(cell[3]) // int(cell[1])] = point
+    for (caption, _), cells in grids.items():
+        rows, columns = (sorted(set(axis)) for axis in zip(*cells, strict=True))
+        grid = [[cells.get((row, column)) for column in columns] for row in rows]
+        trace = {
+            "type": "heatmap",
+            "x": columns,
+            "y": rows,
+            "z": [[point and point.value for point in row] for row in grid],
+            "text": [[f"{'≥ ' * p.figure.at_least}{p.value:.3g}" if p else "" for p in row] for row in grid],
+            "texttemplate": "%{text}",
+            "colorscale": [[0, "#e8f1fa"], [1, COLOURS[0]]],
+            "hoverongaps": False,
+        } | {"zmin": 0, "zmax": max(point.value for point in cells.values()), "xgap": 2, "ygap": 2}
+        axis = {"type": "category", "showgrid": False}
+        layout = {
+            "xaxis": {**axis, "title": {"text": "Functions in each instance"}},
+            "yaxis": {**axis, "title": {"text": "Service instances"}, "autorange": "reversed"},
+        }
+        yield Graph(caption, _words(list(cells.values())), {"data": [trace], "layout": layout})
 
 
 def _ideals(lines: list[_Line]) -> list[dict[str, Any]]:

@@ -152,7 +152,11 @@ def with_runtime(
         "startup": {key: value for key, value in spec["startup"].items() if key != "file"},
         "config": {**files, **spec["config"]},
         "proofs": proofs,
-        **{key: seen[key] for key in ("build", "ports", "workers", "details", "configure_s") if key in seen},
+        **{
+            key: seen[key]
+            for key in ("build", "ports", "workers", "details", "configure_s", "functions_start_s")
+            if key in seen
+        },
     }
     metrics = [
         _metric(name, value, name.partition("_")[0], host=host) for name, value in seen.get("metrics", {}).items()

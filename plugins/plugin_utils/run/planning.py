@@ -11,6 +11,7 @@ from ...module_utils.values import integer
 from ..awx.job import JOB_VARIABLE, refuse_a_slice, refuse_passing_storage
 from ..plan.blocks import WITH_PROGRAMS
 from ..plan.describe import describe
+from ..plan.functions import needs_of, roles_of
 from ..plan.inventory import find_testbeds, parse_testbed
 from ..plan.kinds import KINDS
 from ..plan.plan import Plan, make_plan
@@ -109,6 +110,8 @@ def assign(step: Step) -> dict[str, Any]:
         if tg
         else sorted({str(KINDS[kind].role) for kind in kinds})
     )
+    services = {c.test.service for c in step.plan.cases if c.test.service and step.node in c.managed_nodes}
+    roles += sorted({role for service in services for role in roles_of(service)} - set(roles))
     programs: dict[str, set[str]] = {kind: set() for kind in WITH_PROGRAMS}
     for case in (case for case in step.plan.cases if case.dut in programs):
         programs[case.dut].update(name for use in case.test.blocks for name in use.block.programs[case.dut])
@@ -120,7 +123,8 @@ def assign(step: Step) -> dict[str, Any]:
         "run": step.run.folder.name,
         "is_tg": tg,
         "roles": roles,
-        "duts": sorted(kinds),
+        "duts": sorted(kinds | {service.program for service in services}),
+        "runtimes": sorted({need for service in services for need in needs_of(service)}),
         "programs": {kind: sorted(names) for kind, names in programs.items()},
         "build": next(iter(step.plan.turns.builds.values()), ""),
         "embedded": testbed.embedded,

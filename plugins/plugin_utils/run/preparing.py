@@ -8,8 +8,10 @@ from ...module_utils.errors import BenchError
 from ...module_utils.host.daemon import RUN_DIR_VARIABLE
 from ...module_utils.host.leases import LEASE_VARIABLE
 from ..plan.checks import check_claimed, check_untouched, nic_of
+from ..plan.describe import omissions
 from ..plan.fit import Host, fit
 from ..plan.inventory import Port
+from ..plan.placement import DoesNotFitError
 from ..results.store import open_run
 from . import resuming
 from .lab import Lab
@@ -93,23 +95,37 @@ def fit_all(step: Step) -> dict[str, Any]:
     plan = step.plan
     hosts = {node.name: host for node in plan.testbed.nodes if (host := step.work.load("ready", node.name))}
     limit_pps = Lab(step.lab_file).state.get("limit_pps")
-    cases = []
+    cases, left_out, unfit = [], dict[str, dict[str, None]](), 0
     for index, case in enumerate(plan.cases):
         needed = [plan.testbed.tg.name, *(node.name for node in case.managed_nodes)]
         if set(needed) <= hosts.keys() and not step.work.load("recorded", step.testbed, index):
             state = CaseState.of(plan, index, limit_pps)
             try:
                 state.fitted = fit(plan, case, hosts)
+            except DoesNotFitError as error:
+                left_out.setdefault(str(error), {})[case.test.name] = None
+                step.work.save(True, "recorded", step.testbed, index)
+                unfit += 1
+                continue
             except BenchError as error:
                 state.problem = str(error)
             step.work.save(state, "case", step.testbed, index)
             cases.append({"number": index, "name": case.name, "duts": needed[1:]})
+    if left_out:
+        lines = "\n".join(
+            [f"{step.testbed}: its hosts are too small for some tests", *omissions(left_out, in_full=False)]
+        )
+        if unfit == len(plan.cases):  # A run that measures nothing has failed, and its report says why.
+            step.work.save(lines, "problem", step.host)
+            step.work.save(False, "recorded", step.testbed, 0)
+        step.action.say(lines)
     return {"cases": cases}
 
 
 def release(step: Step) -> None:
-    """Stop what runs on this host and put its ports back. A lab's namespaces take all that with them."""
-    if step.work.load("claimed", step.host) and not step.plan.testbed.embedded:
+    """Stop what runs on this host and put its ports back. A lab's namespaces take all with them but cgroups."""
+    lasting = not step.plan.testbed.embedded or any(case.test.service for case in step.plan.cases)
+    if step.work.load("claimed", step.host) and lasting:
         try:
             step.action.module("lab_node", {"run_dir": step.node.run_dir, "state": "released"})
         except BenchError as error:

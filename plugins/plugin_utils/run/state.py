@@ -55,6 +55,7 @@ class CaseState:
         return replace(
             self.identity,
             cores=self.fitted.cores if self.fitted else self.identity.cores,
+            parameters={**self.identity.parameters, **(self.fitted.circumstances if self.fitted else {})},
             build="+".join(builds) or self.identity.build,
         )
 

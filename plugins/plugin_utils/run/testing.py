@@ -12,6 +12,7 @@ from ...module_utils.errors import BenchError
 from ...module_utils.measure.options import MODULES
 from ..plan.connections import errands_of
 from ..plan.fit import Fitted
+from ..plan.functions import CAVEATS
 from ..report.table import headline
 from ..results.environment import environment
 from ..results.hints import with_hints
@@ -149,6 +150,9 @@ def _result(state: CaseState) -> dict[str, Any]:
         result = with_runtime(result, host, spec, seen, proofs)
     if faults:
         return failed(result, ". ".join(faults))
+    if fitted and fitted.circumstances:
+        caveats = " and ".join(CAVEATS[key] for key in fitted.circumstances)
+        result["message"] = "; ".join(filter(None, [caveats, result["message"]]))
     return with_verdict(result) if state.case.verdict else result
 
 

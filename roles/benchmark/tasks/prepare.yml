@@ -54,6 +54,7 @@
         name: dataplane.bench.{{ _benchmark_role }}
       vars:
         dpdk_programs: "{{ _benchmark_node.duts | intersect(['testpmd', 'l3fwd']) }}"
+        functions_runtimes: "{{ _benchmark_node.runtimes }}"
         linux_dut_programs: "{{ _benchmark_node.programs.linux }}"
         vpp_programs: "{{ _benchmark_node.programs.vpp }}"
         trex_state: present

@@ -2,11 +2,13 @@
 _packages_by_program:
   dpdk-testpmd: {deb: [dpdk, dpdk-dev], rpm: [dpdk, dpdk-tools]}
   conntrack: {deb: conntrack, rpm: conntrack-tools}
+  cpio: {deb: cpio, rpm: cpio}
   ethtool: {deb: ethtool, rpm: ethtool}
   gzip: {deb: gzip, rpm: gzip}
   ip: {deb: iproute2, rpm: iproute}
   iperf3: {deb: iperf3, rpm: iperf3}
   ipvsadm: {deb: ipvsadm, rpm: ipvsadm, services: [ipvsadm]}
+  lxc-execute: {deb: lxc, rpm: lxc, services: [lxc, lxc-net, lxc-monitord]}
   modprobe: {deb: kmod, rpm: kmod}
   nft: {deb: nftables, rpm: nftables}
   nginx: {deb: nginx, rpm: nginx, services: [nginx]}
@@ -14,6 +16,9 @@ _packages_by_program:
   oslat: {deb: rt-tests, rpm: /usr/bin/oslat}
   ovs-vsctl: {deb: openvswitch-switch, rpm: openvswitch, services: [openvswitch-switch]}
   ovs-vswitchd-dpdk: {deb: openvswitch-switch-dpdk, rpm: openvswitch-dpdk}
+  podman: {deb: podman, rpm: podman}
+  qemu-system-x86_64: {deb: qemu-system-x86, rpm: qemu-kvm}
+  runc: {deb: runc, rpm: runc}
   stress-ng: {deb: stress-ng, rpm: stress-ng}
   sysctl: {deb: procps, rpm: procps-ng}
   tar: {deb: tar, rpm: tar}

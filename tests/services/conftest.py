@@ -1,0 +1,3 @@
+from tests.integration.conftest import network
+
+__all__ = ["network"]
