@@ -84,3 +84,9 @@ def test_a_column_that_stands_twice_is_not_dropped(tmp_path):
     (tmp_path / "tables.yml").write_text("name: a\ncolumns:\n  Mpps: metrics.ndr.mean\n  Mpps: metrics.pdr.mean\n")
     with pytest.raises(BenchError, match=r"tables.yml is not valid YAML: the key 'Mpps' stands twice at line 4"):
         parse_tables(str(tmp_path / "tables.yml"))
+
+
+def test_a_check_with_diff_shows_the_traffic_and_the_commands(tmp_path):
+    output = benchmark(tmp_path, "2n-skx", "--check", "--diff", benchmark_tests="ethip4-ip4base").output
+    assert output.count("ip route add 198.19.128.0/17 via 198.18.1.2 side1") == 1
+    assert re.search(r"2n-skx-tg port x710_0 sends .* dst_ip 198.19.128.2", output)

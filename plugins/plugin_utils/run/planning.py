@@ -15,6 +15,7 @@ from ..plan.functions import needs_of, roles_of
 from ..plan.inventory import find_testbeds, parse_testbed
 from ..plan.kinds import KINDS
 from ..plan.plan import Plan, make_plan
+from ..plan.preview import preview
 from ..plan.settings import given, parse_settings
 from ..plan.spelling import check_spelling
 from ..results.store import new_run_folder
@@ -94,6 +95,7 @@ def plan(step: Step) -> None:
         missing and describe(replace(made, cases=missing), step.action.check_mode),
         shares and f"  it takes one of {len(shares.rings)} rings of VFs, and shares the machine with other such runs",
         problem and f"  before a real run: {problem}",
+        step.action.check_mode and step.action._task.diff and preview(missing),
     ]
     step.action.say("\n".join(str(line) for line in lines if line))
 
