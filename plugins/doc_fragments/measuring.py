@@ -53,6 +53,11 @@ options:
       - C(trex) takes C(dir), the folder of the running server's release; C(ports), two of its port numbers
         (0 and 1 by default); C(rpc_port) and C(publisher_port); C(link_gbps), the least link speed to accept;
         and C(tolerance_s), the seconds of traffic that may go unsent (10 microseconds by default).
+      - C(prox) and C(pktgen) start that program for the measurement, and need root. They take C(dir), the folder that holds it;
+        C(ports), two PCI addresses or interfaces; C(cpus), those that send and receive, and C(main_cpu); C(link_gbps);
+        and C(tolerance_s), how late the last frame may leave (1 ms by default).
+      - C(prox) also takes C(bucket_bits), the width of its latency buckets as a power of two of clock cycles;
+        and C(address), the control sockets of two PROXes that already run, each as C(host), C(host:port) or a path.
       - C(command) takes C(argv), a program that answers one JSON line for each trial; C(env), its extra environment;
         C(stops_early), if it understands C(max_lost); C(tolerance_s); and C(timeout_s), how late an answer may be (60 s).
     type: dict

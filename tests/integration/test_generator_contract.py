@@ -1,5 +1,7 @@
 """What every generator must do, on a real cable: t0 - bridge - t1."""
 
+import os
+import signal
 import socket
 import struct
 import time
@@ -7,16 +9,23 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 from ansible_collections.dataplane.bench.plugins.module_utils.errors import BenchError
 from ansible_collections.dataplane.bench.plugins.module_utils.generators.base import Request
+from ansible_collections.dataplane.bench.plugins.module_utils.generators.pcap import cycle, frames_of
+from ansible_collections.dataplane.bench.plugins.module_utils.generators.traffic import frame_sizes, parse_traffic
 
-from tests.support.generators import TREX_DIR, TWO_WAYS, generator_spec, in_own_process, opened
+from tests.support.generators import PROGRAM_DIRS, TREX_DIR, TWO_WAYS, generator_spec, in_own_process, opened
 from tests.support.namespace import cable, sh
 
 needs_trex = pytest.mark.skipif(not TREX_DIR, reason="TREX_DIR is not set")
-FULL = ["builtin", pytest.param("trex", marks=needs_trex)]
-ALL = [*FULL, "command", "stand-in trex"]
+needs_prox = pytest.mark.skipif(not PROGRAM_DIRS["prox"], reason="PROX_DIR is not set")
+needs_pktgen = pytest.mark.skipif(not PROGRAM_DIRS["pktgen"], reason="PKTGEN_DIR is not set")
+PROX, REMOTE_PROX = (pytest.param(kind, marks=needs_prox) for kind in ("prox", "remote prox"))
+PKTGEN = pytest.param("pktgen", marks=needs_pktgen)
+FULL = ["builtin", pytest.param("trex", marks=needs_trex), PROX]
+ALL = [*FULL, REMOTE_PROX, PKTGEN, "command", "stand-in trex"]
 PLAIN = {"directions": TWO_WAYS}
 
 
@@ -83,6 +92,7 @@ def captured(kind, traffic, load, seconds):
         tap.bind(("d0", 3))
         counts = send(load, seconds)
         assert counts.forwarded == counts.offered
+        assert not counts.spoiled
         return [tap.recv(10000) for _ in range(counts.offered[0])]
 
 
@@ -104,6 +114,47 @@ def flows_and_sizes(kind):
 @pytest.mark.parametrize("kind", FULL)
 def test_it_sends_every_flow_in_the_right_mix_of_sizes(kind):
     in_own_process(flows_and_sizes, kind)
+
+
+STEPPING = {
+    "coprime ports in a mix": ("imix", {"src_port": "1-7", "dst_port": "101-107"}),
+    "no ports in a mix": ("imix", {}),
+    "tags and MAC addresses": (100, {"vlans": ["254-257"], "src_mac": "02:00:00:00:00:fe-02:00:00:00:01:01"}),
+    "ports that wrap": (64, {"src_port": "1-6", "dst_port": "101-106"}),
+}
+
+
+def whole_headers(kind, case):
+    from scapy.layers.inet import IP, UDP, Ether, checksum, in4_chksum  # Here, as TRex's client brings its own.
+
+    frame, more = STEPPING[case]
+    direction = {"src_ip": "198.18.0.254-198.18.1.1", "dst_ip": "198.19.0.1-198.19.0.4", **more}
+    traffic = {
+        "frame": frame,
+        "directions": [{"dst_mac": "02:00:00:00:00:02", "src_mac": "02:00:00:00:00:01", **direction}],
+    }
+    (frames,) = frames_of(parse_traffic(traffic))
+    rows = frames.headers(np.arange(cycle(frames)))
+    seen = [Ether(frame) for frame in captured(kind, traffic, 2000, 0.3)]
+
+    def flow(frame):
+        ports = (frame[UDP].sport, frame[UDP].dport) if UDP in frame else ()
+        return frame.src, frame.dst, frame[IP].src, frame[IP].dst, frame[IP].proto, frame[IP].ttl, *ports
+
+    assert {flow(frame) for frame in seen} == {flow(Ether(row.tobytes())) for row in rows}
+    assert {len(frame) + 4 for frame in seen} == set(frame_sizes(str(frame)))  # The kernel has taken any tag off.
+    for frame in seen:
+        assert frame[IP].len == len(frame) - 14
+        assert checksum(bytes(frame[IP])[:20]) == 0
+        if UDP in frame:
+            assert frame[UDP].len == len(frame) - 34
+            assert not frame[UDP].chksum or in4_chksum(17, frame[IP], bytes(frame[UDP])) == 0
+
+
+@pytest.mark.parametrize("case", STEPPING)
+@pytest.mark.parametrize("kind", ["builtin", PROX, PKTGEN])
+def test_its_frames_are_the_described_ones_with_good_lengths_and_checksums(kind, case):
+    in_own_process(whole_headers, kind, case)
 
 
 def jumbo_ipv6(kind):
@@ -131,9 +182,35 @@ def latency(kind):
         assert [bool(histogram.buckets) for histogram in send(2000, 0.2, latency_pps=400).latency] == [False, True]
 
 
-@pytest.mark.parametrize("kind", FULL)
+@pytest.mark.parametrize("kind", [*FULL, REMOTE_PROX])
 def test_it_measures_latency_apart_from_the_load(kind):
     in_own_process(latency, kind)
+
+
+def killed(kind):
+    if not (child := os.fork()):
+        with running(kind) as send:
+            send(2000, 60, lambda: received_by("d0") > 100 and os.kill(os.getpid(), signal.SIGKILL))
+    assert os.waitpid(child, 0)[1] == signal.SIGKILL
+    time.sleep(0.5)
+    sent = received_by("d0")
+    time.sleep(0.2)
+    assert received_by("d0") == sent
+
+
+@pytest.mark.parametrize("kind", [PROX, PKTGEN])
+def test_its_program_ends_with_a_measurement_that_is_killed(kind):
+    in_own_process(killed, kind)
+
+
+def listening(kind):
+    with running(kind):
+        assert not sh("ss -Hltun")
+
+
+@pytest.mark.parametrize("kind", [PROX, PKTGEN])
+def test_its_program_listens_on_no_network_port(kind):
+    in_own_process(listening, kind)
 
 
 def owned_ports(kind):

@@ -25,7 +25,7 @@ class ProxDut(DpdkDut):
                 | {"src mac": out["mac"], "dst mac": out["peer_mac"]}
             )
         port = {"rx desc": startup["descriptors"], "tx desc": startup["descriptors"], "mtu size": startup["mtu"]}
-        (self.folder / "prox.cfg").write_text(prox_config(eal, port, startup["main_cpu"], tasks))
+        (self.folder / "prox.cfg").write_text(prox_config(eal, [port, port], startup["main_cpu"], tasks))
         return [startup["program"], *self.arguments(ids)]
 
     def arguments(self, ids: list[int]) -> list[str]:

@@ -8,12 +8,16 @@ from .astf import AstfGenerator
 from .base import Generator
 from .builtin import BuiltinGenerator
 from .command import CommandGenerator
+from .pktgen import PktgenGenerator
+from .prox import ProxGenerator
 from .traffic import parse_traffic
 from .trex import TrexGenerator
 
 GENERATORS: dict[str, type[Generator]] = {
     "builtin": BuiltinGenerator,
     "command": CommandGenerator,
+    "pktgen": PktgenGenerator,
+    "prox": ProxGenerator,
     "trex": TrexGenerator,
 }
 

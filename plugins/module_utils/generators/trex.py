@@ -45,6 +45,7 @@ class _Counters:
 
 class TrexGenerator(Generator):
     options = ("dir", "ports", "rpc_port", "publisher_port", "tolerance_s", "link_gbps")
+    role = "trex"
     captures = True
     ends_on_request = True
 

@@ -8,6 +8,7 @@ from typing import Any
 from ..duts.control import Control
 from .daemon import RUN_ROOT, locked, run_folder, stop_worker
 from .facts import host_facts
+from .generator_folder import clear_generator
 from .leases import live_leases, own_lease
 from .ports import claim
 from .shell import read
@@ -44,7 +45,7 @@ def sweep() -> list[str]:
 
 
 def _clear(folder: Path) -> bool:
-    changed = stop_worker(folder) | TrexServer(folder).stop() | Control(folder).remove()
+    changed = stop_worker(folder) | clear_generator(folder) | TrexServer(folder).stop() | Control(folder).remove()
     changed |= Undo(folder, "ports").replay()
     (folder / OWNER).unlink(missing_ok=True)
     return changed

@@ -8,14 +8,16 @@ Section = Mapping[str, object]
 READY = "Started with"  # It goes on to count its warnings.
 
 
-def prox_config(eal: Sequence[str], port: Section, master: int, tasks: Mapping[int, Sequence[Section]]) -> str:
-    """Write it for two ports, named p0 and p1 in DPDK's order, and for the tasks of each CPU."""
+def prox_config(
+    eal: Sequence[str], ports: Sequence[Section], master: int, tasks: Mapping[int, Sequence[Section]]
+) -> str:
+    """The ports are named p0, p1 and so on, in DPDK's order. The tasks are those of each CPU."""
     sections: list[tuple[str, Sequence[Section]]] = [
         ("eal options", [{"-n": 4, "eal": " ".join(eal)}]),
         # Not every driver has link interrupts, and PROX asks for them unless told.
-        *((f"port {index}", [{"name": f"p{index}", "lsc": "no", **port}]) for index in range(2)),
+        *((f"port {index}", [{"name": f"p{index}", "lsc": "no", **port}]) for index, port in enumerate(ports)),
         # Only this setting numbers a core's tasks in time to name their pools.
-        ("defaults", [{"mempool size": max(8192, 4 * int(str(port["rx desc"])))}]),
+        ("defaults", [{"mempool size": max(8192, 4 * int(str(ports[0]["rx desc"])))}]),
         (f"core {master}", [{"mode": "master"}]),
         *((f"core {cpu}", [{"task": i, **task} for i, task in enumerate(own)]) for cpu, own in tasks.items()),
     ]

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ...module_utils.errors import BenchError
+from ...module_utils.generators.paced import PacedGenerator
+from ...module_utils.generators.pcap import frames_of
+from ...module_utils.generators.registry import GENERATORS
+from ...module_utils.generators.traffic import parse_traffic
 from ...module_utils.host.cores import cpus_of
 from .checks import check_hugepages, nic_of
 from .connections import wrk_generator
 from .inventory import Port
 from .placement import Facts, place_trex, usable_cores
 from .plan import Case, Plan
-from .templates import render_role_template
+from .templates import render_role_template, traffic_for
 
 if TYPE_CHECKING:
     from .fit import Host
+
+SHARED_CPU_TOLERANCE_S = 0.01  # A generator that shares its core with its own control slips by a few milliseconds.
 
 
 class FittedGenerator(NamedTuple):
@@ -27,12 +34,36 @@ def fit_generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> 
         return FittedGenerator(*wrk_generator(host.facts, host.cpus, case.path.tg_ports))
     if case.test.runs_programs:
         return FittedGenerator({}, None, [])
-    fitted = _FITS[plan.generator](plan, case, host, macs)
-    return fitted._replace(options={**fitted.options, **plan.testbed.generator_options, "type": plan.generator})
+    if plan.generator_is_elsewhere:
+        return FittedGenerator(plan.generator_options, None, [])
+    fitted = _OWN_FITS.get(plan.generator, _paced)(plan, case, host, macs)
+    return fitted._replace(options={**fitted.options, **plan.generator_options})
 
 
-def _command(_plan: Plan, _case: Case, _host: Host, _macs: dict[Port, str]) -> FittedGenerator:
-    return FittedGenerator({}, None, [])
+def _paced(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGenerator:
+    """Fit any program that its generator starts itself, by what that class declares."""
+    kind, ports, tg = GENERATORS[plan.generator], case.path.tg_ports, plan.testbed.tg.name
+    assert issubclass(kind, PacedGenerator)
+    setup = host.setup[str(kind.role)]
+    usable = usable_cores(host.facts, host.cpus, nic_of(host.facts, ports[0]).get("numa"))
+    if not usable:
+        raise BenchError(f"{kind.title} has no core on its NIC's NUMA node; check testbed_cpus and the isolated CPUs")
+    # On kernel ports the kernel does most of the work, and more cores would only spin.
+    most = min(int(setup["cores"]), len(usable) - 1) if ports[0].pci else 1
+    count = max((each for each in kind.worker_counts if each <= most), default=1)
+    cores = usable[: count + 1]
+    options = {
+        "dir": setup["dir"],
+        "ports": [port.pci or port.interface for port in ports],
+        "cpus": [core.cpus[0] for core in cores[-count:]],
+        "main_cpu": cores[0].cpus[0],
+        "link_gbps": _link_gbps(case),
+        **({} if ports[0].pci and len(cores) > count else {"tolerance_s": SHARED_CPU_TOLERANCE_S}),
+    }
+    if ports[0].pci:
+        traffic = parse_traffic(traffic_for(case.test, case.path, case.frame, macs, case.dut == "external"))
+        check_hugepages(tg, host.facts, cores[0].numa, kind.memory_mb(frames_of(traffic)), kind.title)
+    return FittedGenerator(options, None, cpus_of(cores))
 
 
 def _builtin(_plan: Plan, case: Case, host: Host, _macs: dict[Port, str]) -> FittedGenerator:
@@ -49,11 +80,10 @@ def _trex(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGe
     server, layout = trex_server(setup, host.facts, wires, host.cpus, plan.mtu)
     if ports[0].pci:
         check_hugepages(plan.testbed.tg.name, host.facts, layout["numa"], layout["memory_mb"], "TRex")
-    # In low-end mode TRex shares its core with its own control thread, and slips by a few milliseconds.
     options = {
         "dir": setup["dir"],
         "link_gbps": _link_gbps(case),
-        **({"tolerance_s": 0.01} if layout["low_end"] else {}),
+        **({"tolerance_s": SHARED_CPU_TOLERANCE_S} if layout["low_end"] else {}),
     }
     return FittedGenerator(options, {**server, "run_dir": plan.testbed.tg.run_dir}, layout["cpus"])
 
@@ -78,4 +108,4 @@ def _link_gbps(case: Case) -> float:
     return min(port.limits.link_gbps for port in ends) if case.path.tg_ports[0].pci else 0
 
 
-_FITS = {"builtin": _builtin, "command": _command, "trex": _trex}
+_OWN_FITS = {"builtin": _builtin, "trex": _trex}

@@ -56,6 +56,13 @@ class Plan:
         return list(dict.fromkeys(map(self.generator_of, self.cases)))
 
     @property
+    def generator_roles(self) -> list[str]:
+        """Return those that the TG needs."""
+        own = None if self.generator_is_elsewhere else GENERATORS[self.generator].role
+        roles = ({self.generator: own, "wrk": "wrk"}.get(name) for name in self.generators)
+        return [role for role in roles if role]
+
+    @property
     def mtu(self) -> int:
         return max(1500, *(case.largest_frame - 18 for case in self.cases))
 

@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...module_utils.errors import BenchError
+from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.values import listed
 from ..plan.kinds import KINDS
 from ..plan.plan import Plan
@@ -23,7 +24,7 @@ from .step import Step
 
 # Settings that cannot change a result, and the prefixes of other variables that can.
 _FREE = ("resume", "results_dir", "hints")
-_ROLES = {"trex", *(kind.role for kind in KINDS.values() if kind.role)}
+_ROLES = {kind.role for kind in KINDS.values() if kind.role} | {kind.role for kind in GENERATORS.values() if kind.role}
 _BEARING = (*(f"{role}_" for role in _ROLES), "netns_lab_limit_pps")
 _SET_BY_A_RUN = {f"{role}_setup" for role in _ROLES}
 

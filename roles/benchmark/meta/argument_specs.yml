@@ -31,7 +31,7 @@ argument_specs:
         description: The NIC models to test. By default the first in the inventory.
         type: raw
       benchmark_generator:
-        description: C(trex), C(builtin) or C(command). By default the testbed's.
+        description: C(trex), C(builtin), C(prox), C(pktgen) or C(command). By default the testbed's.
         type: raw
       benchmark_preset:
         description: The goals of C(ndrpdr). C(csit), the default, C(csit-1901), C(rfc2544), C(tst009) or C(quick).
