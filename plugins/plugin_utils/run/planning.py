@@ -107,11 +107,7 @@ def assign(step: Step) -> dict[str, Any]:
     testbed, tg = step.plan.testbed, step.node.role == "tg"
     shares = step.work.load("shares", step.testbed)
     kinds = {case.dut for case in step.plan.cases if step.node in case.managed_nodes}
-    roles = (
-        ["tg_python", *(name for name in step.plan.generators if name in ("trex", "wrk"))]
-        if tg
-        else sorted({str(KINDS[kind].role) for kind in kinds})
-    )
+    roles = ["tg_python", *step.plan.generator_roles] if tg else sorted({str(KINDS[kind].role) for kind in kinds})
     services = {c.test.service for c in step.plan.cases if c.test.service and step.node in c.managed_nodes}
     roles += sorted({role for service in services for role in roles_of(service)} - set(roles))
     programs: dict[str, set[str]] = {kind: set() for kind in WITH_PROGRAMS}
