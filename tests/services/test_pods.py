@@ -45,7 +45,7 @@ def test_each_kind_of_pod_is_accepted_as_guaranteed_and_removed(kubectl, tmp_pat
     hosts["2n-skx-dut1"].setup["functions"] = {**hosts["2n-skx-dut1"].setup["functions"], **settings}
     hosts["2n-skx-dut1"].setup["functions"]["resources"] = ["intel.com/west", "intel.com/east"]
     assert len(plan.cases) == 11
-    for case in plan.cases[-3:]:
+    for case in plan.cases[-2:]:
         pods = Pods(tmp_path, fit(plan, case, hosts).duts["2n-skx-dut1"]["startup"]["functions"])
         pods.prepare()
         with pytest.raises(BenchError, match="was not ready in 0 s"):

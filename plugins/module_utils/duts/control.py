@@ -83,11 +83,11 @@ class Control:
         if "build" not in self._state:
             raise BenchError("the DUT is not configured")
         dut = self._dut(self._state["spec"])
+        if dut.functions:  # First, since DPDK's memif may take the vswitch down with a function.
+            dut.functions.check()
         try:
             if not dut.is_alive():
                 raise BenchError("it is gone")
-            if dut.functions:
-                dut.functions.check()
             ports = [
                 {way: now[way] - then[way] for way in now}
                 for now, then in zip(dut.port_counters(), self._state["ports"])
@@ -131,9 +131,9 @@ class Control:
         if not self._state:
             return False
         dut = self._dut(self._state["spec"])
+        dut.stop()
         if dut.functions:
             dut.functions.stop()
-        dut.stop()
         dut.undo.replay()
         self._file.unlink()
         self._state = {}

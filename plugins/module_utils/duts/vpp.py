@@ -159,6 +159,8 @@ class VppDut(Dut):
     def runtime(self) -> dict[str, Any]:
         # Since the last test. The short sample below may miss a load that is waiting for its turn.
         workers = parse_runtime(self.show("show runtime"))["workers"]
+        if "client.console" in self.config:  # Its traffic passes no port.
+            workers = None
         if self.spec.get("held", True):  # Otherwise no load is left running, and the whole test is counted.
             self.show("clear runtime")
             time.sleep(RUNTIME_S)

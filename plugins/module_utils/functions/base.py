@@ -84,6 +84,8 @@ class Runtime(ABC):
         with ThreadPoolExecutor(len(self.functions)) as pool:
             list(pool.map(lambda function: self.daemon(function).stop(), self.functions))
         self.undo.replay()
+        for file in self.folder.glob("function-*"):
+            file.unlink()
         for folder in (self.links, self.scratch):
             shutil.rmtree(folder, ignore_errors=True)
 

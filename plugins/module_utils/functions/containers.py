@@ -60,13 +60,17 @@ class Containers(Runtime):
         words += ["--network=none", "--read-only", "--tmpfs=/run", f"--volume={self.links}:/links"]
         words += [f"--cpuset-cpus={list_text(set(function['cpus']))}", "--cap-add=IPC_LOCK", "--cap-add=SYS_NICE"]
         words += ["--security-opt=label=disable", "--entrypoint=sh"]
-        words += ["--ulimit=host"] if self.spec["engine"] == "podman" else []
+        words += ["--ulimit=nofile=4096", "--ulimit=nproc=4096"]  # The defaults may be more than we may grant.
         return [*words, *self._image, *_script(function)]
 
     def stop(self) -> None:
-        # Ending the client would leave its container running.
-        if self.spec["image"] or self.scratch.exists():
+        # A container outlives its client, and one that a client is still making cannot be removed yet.
+        def removed() -> bool:
             run(*self._engine, "rm", "--force", *map(self.label, self.functions), check=False)
+            return len(self.ended()) == len(self.functions)
+
+        if any(self.daemon(function).log.exists() for function in self.functions):
+            wait_until(removed, 60, 0.1)
         super().stop()
 
 

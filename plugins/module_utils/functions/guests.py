@@ -75,7 +75,8 @@ class Guests(Runtime):
     def _port(self, index: int, link: int, mac: str) -> list[object]:
         spec, offloads = self.spec, "on" if self.spec["gso"] else "off"
         device = f"virtio-net-pci,netdev=net{index},mac={mac},addr={FIRST_SLOT + index},romfile=,mq=on"
-        device += f",vectors={2 * spec['queues'] + 2},rx_queue_size={spec['ring']},tx_queue_size={spec['ring']}"
+        vectors = 0 if spec["emulated"] else 2 * spec["queues"] + 2  # Without KVM, QEMU 7.2 crashes on MSI-X.
+        device += f",vectors={vectors},rx_queue_size={spec['ring']},tx_queue_size={spec['ring']}"
         features = ("csum", "guest_csum", "gso", "host_tso4", "guest_tso4", "host_tso6", "guest_tso6")
         device += "".join(f",{feature}={offloads}" for feature in features)
         device += ",host_ecn=off,guest_ecn=off,host_ufo=off,guest_ufo=off"

@@ -80,7 +80,7 @@ class Pods(Runtime):
     def launch(self) -> None:
         # A node that never answers must not hold up the removal.
         self.undo.later(*self._kubectl, "delete", "pods", f"--selector={LABEL}={self._owner}", "--force")
-        self.undo.later(*self._kubectl, "delete", "pods", f"--selector={LABEL}={self._owner}", "--timeout=15s")
+        self.undo.later(*self._kubectl, "delete", "pods", f"--selector={LABEL}={self._owner}", "--timeout=10s")
         pods = {"apiVersion": "v1", "kind": "List", "items": list(map(self.manifest, self.functions))}
         run(*self._kubectl, "create", "--filename=-", stdin=json.dumps(pods))
 

@@ -92,7 +92,7 @@ class Service:
                     number = 2 * (instance * self.functions + position) + way - (direct and not way)
                     own, facing = _mac(0, position, way, instance), _mac(1, position, way, instance)
                     onward = _mac(0, beside, 1 - way, instance) if inner else outer_macs[way]
-                    to_vswitch = self.switching == "route" and not direct
+                    to_vswitch = self.wiring == "endpoints" or (self.switching == "route" and not direct)
                     ends.append(End(number, own, facing if to_vswitch else onward, direct and bool(way)))
                     if not direct:
                         links[instance, position, way] = Link(number, position, facing, own)

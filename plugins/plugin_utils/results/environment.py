@@ -13,7 +13,11 @@ def environment(facts: dict[str, Any], path: Path, host: str) -> dict[str, Any]:
     used = {port.pci or port.interface for port in path.ports if port.host == host} - {None}
     cpu = facts["cpu"]
     return {
-        **{key: facts[key] for key in ("os", "kernel", "arch", "cmdline", "iommu", "numa", "drift") if key in facts},
+        **{
+            key: facts[key]
+            for key in ("os", "kernel", "arch", "cmdline", "iommu", "kvm", "numa", "drift")
+            if key in facts
+        },
         "cpu": {**cpu, "threads": len(cpu["threads"]), "isolated": list_text(cpu["isolated"])},
         "nics": [nic for nic in facts["nics"] if used & {nic["pci"], nic["interface"]}],
     }
