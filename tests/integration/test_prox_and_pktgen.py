@@ -51,6 +51,7 @@ def test_the_guides_test_fills_its_table(tmp_path):
         benchmark_frames=512,
         benchmark_options={"ndrpdr": {**options, "min_load_pps": 2000, "max_load_pps": 2 * LIMIT_PPS}},
         netns_lab_limit_pps=LIMIT_PPS,
+        testbed_generator_options={"bucket_bits": 21},
         prox_dir=PROGRAM_DIRS["prox"],
         report_tables=str(ROOT / "docs/prox-table.yml"),
     )

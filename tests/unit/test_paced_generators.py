@@ -13,6 +13,7 @@ from ansible_collections.dataplane.bench.plugins.module_utils.generators.registr
 from ansible_collections.dataplane.bench.plugins.module_utils.generators.traffic import parse_traffic
 from ansible_collections.dataplane.bench.plugins.module_utils.host.prox_config import prox_config
 from ansible_collections.dataplane.bench.plugins.module_utils.measure.meter import account
+from ansible_collections.dataplane.bench.plugins.module_utils.search.latency import summary
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.fit import fit
 from hypothesis import given
 from hypothesis import strategies as st
@@ -74,6 +75,8 @@ def test_latency_is_a_buckets_upper_edge_and_beyond_the_last_the_largest_seen():
     log.add(histogram_answer(20, {4: 97, 10: 1}))
     log.add(histogram_answer(4999, {4: 1, 127: 2}))
     assert log.histogram(101).buckets == ((10.0, 98), (21, 1), (5000, 2))
+    figures = summary(log.histogram(101))["us"]
+    assert [figures[name] for name in ("p90", "p99", "mean", "max")] == [10, None, None, 5000]
 
 
 def test_buckets_of_another_width_are_refused():

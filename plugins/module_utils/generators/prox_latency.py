@@ -13,6 +13,7 @@ BUCKETS = 128
 class LatencyLog:
     def __init__(self, bucket_bits: int) -> None:
         self._bucket_cycles = 2**bucket_bits
+        self._range_us = float("inf")
         self._frames: Counter[float] = Counter()
 
     @property
@@ -26,9 +27,9 @@ class LatencyLog:
         counts = {index: count for index, line in enumerate(answer[1:]) if (count := int(line.rpartition(" ")[2]))}
         if counts and not min(BUCKETS - 1, (max_us - 1) // bucket_us) <= max(counts) <= max_us // bucket_us:
             raise BenchError("PROX's latency bucket size is not the generator's bucket_bits")
+        self._range_us = BUCKETS * bucket_us  # The last bucket has no upper edge.
         for index, count in counts.items():
-            # The last bucket has no upper edge.
             self._frames[max_us if index == max(counts) else round((index + 1) * bucket_us, 2)] += count
 
     def histogram(self, sent: int) -> Histogram:
-        return Histogram(tuple(sorted(self._frames.items())), sent)
+        return Histogram(tuple(sorted(self._frames.items())), sent, self._range_us)

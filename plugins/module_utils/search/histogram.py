@@ -10,6 +10,7 @@ from itertools import accumulate
 class Histogram:
     buckets: tuple[tuple[float, int], ...]  # (microseconds, frames), ascending; empty if none came back.
     sent: int
+    range_us: float = float("inf")  # A value above it is only an upper bound on its frames, of which one reached it.
 
     @property
     def received(self) -> int:

@@ -11,6 +11,7 @@ from .trial import Trial
 STREAM_PPS = 9000.0
 # On a slow DUT a full stream would turn 90% of its throughput into an overload.
 MAX_STREAM_SHARE = 0.025
+MAX_MEAN_DOUBT = 0.05
 PERCENTILES = {"p50": 50.0, "p90": 90.0, "p99": 99.0, "p999": 99.9}
 
 
@@ -31,9 +32,13 @@ def measure_latency(
 
 
 def summary(histogram: Histogram) -> dict[str, Any]:
-    """Give null figures, never zeros, if no frame came back."""
+    """Give null figures, never zeros, if no frame came back, or if they lie beyond the generator's range."""
     figures: dict[str, float | None] = dict.fromkeys(("min", "mean", *PERCENTILES, "max"))
     if histogram.buckets:
         figures.update(min=histogram.buckets[0][0], mean=histogram.mean_us, max=histogram.buckets[-1][0])
         figures.update({name: histogram.percentile_us(percent) for name, percent in PERCENTILES.items()})
+        figures.update({name: None for name in PERCENTILES if (figures[name] or 0) > histogram.range_us})
+        doubt_us = sum((us - histogram.range_us) * count for us, count in histogram.buckets if us > histogram.range_us)
+        if doubt_us > MAX_MEAN_DOUBT * histogram.mean_us * histogram.received:
+            figures["mean"] = None
     return {"sent": histogram.sent, "received": histogram.received, "us": figures, "histogram": histogram.buckets}

@@ -148,6 +148,7 @@ def _latency(rows: list[dict[str, Any]]) -> Case:
             }
             for row in rows
             if row["direction"] == direction and row["percent"] in (0, 10, 50, 90) and row["histogram"]
+            if row["us"]["mean"] is not None
         }
         if len(loads) == 4:
             found[name] = loads

@@ -36,7 +36,8 @@ def fit_generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> 
         return FittedGenerator({}, None, [])
     if plan.generator_is_elsewhere:
         return FittedGenerator(plan.generator_options, None, [])
-    fitted = _OWN_FITS.get(plan.generator, _paced)(plan, case, host, macs)
+    usual = _paced if issubclass(GENERATORS[plan.generator], PacedGenerator) else _on_interfaces
+    fitted = _OWN_FITS.get(plan.generator, usual)(plan, case, host, macs)
     return fitted._replace(options={**fitted.options, **plan.generator_options})
 
 
@@ -66,7 +67,8 @@ def _paced(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedG
     return FittedGenerator(options, None, cpus_of(cores))
 
 
-def _builtin(_plan: Plan, case: Case, host: Host, _macs: dict[Port, str]) -> FittedGenerator:
+def _on_interfaces(_plan: Plan, case: Case, host: Host, _macs: dict[Port, str]) -> FittedGenerator:
+    """Fit a generator that takes two kernel `ports` and a `cpu`, as the builtin one does."""
     nics = [nic_of(host.facts, port) for port in case.path.tg_ports]
     cpus = cpus_of(usable_cores(host.facts, host.cpus, nics[0].get("numa"))[:1])
     return FittedGenerator({"ports": [nic["interface"] for nic in nics], "cpu": cpus[0] if cpus else None}, None, cpus)
@@ -108,4 +110,4 @@ def _link_gbps(case: Case) -> float:
     return min(port.limits.link_gbps for port in ends) if case.path.tg_ports[0].pci else 0
 
 
-_OWN_FITS = {"builtin": _builtin, "trex": _trex}
+_OWN_FITS = {"trex": _trex}
