@@ -41,7 +41,7 @@ def needs_file(frames: Frames) -> bool:
 
 
 def sender_task(stamp_at: int, file: str | None) -> Section:
-    frames = {"pcap file": file} if file else {"pkt inline": _BLANK.ljust(stamp_at + 8, b"\0").hex(" ")}
+    frames = {"pcap file": file} if file else {"pkt inline": _BLANK.ljust(stamp_at + 8, b"\0").hex()}
     idle = {"mode": "gen", "tx port": "p0", "bps": 0, "drop": "no", "keep src mac": "yes"}
     return {**idle, "lat pos": stamp_at + 4, **frames}
 
