@@ -13,6 +13,7 @@ from ansible_collections.dataplane.bench.plugins.module_utils.host.shell import 
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.fit import fit
 
 from tests.support.labs import hosts_of, plan_for
+from tests.support.playbooks import ROOT
 
 pytestmark = pytest.mark.skipif(not shutil.which("kube-apiserver"), reason="kube-apiserver is not on the PATH")
 
@@ -57,3 +58,11 @@ def test_each_kind_of_pod_is_accepted_as_guaranteed_and_removed(kubectl, tmp_pat
         assert requests.get("intel.com/east") == ("1" if case.dut == "pod" else None)
         pods.stop()
         assert not json.loads(run(*kubectl, "get", "pods", "--output=json"))["items"]
+
+
+def test_the_documented_prox_pods_are_accepted(kubectl):
+    run(*kubectl, "create", "--validate=strict", f"--filename={ROOT / 'docs/prox-pod.yml'}")
+    template = json.loads(run(*kubectl, "get", "statefulset", "prox", "--output=json"))["spec"]["template"]
+    pod = {**template, "apiVersion": "v1", "kind": "Pod", "metadata": {**template["metadata"], "name": "prox-0"}}
+    made = json.loads(run(*kubectl, "create", "--filename=-", "--output=json", stdin=json.dumps(pod)))
+    assert made["status"]["qosClass"] == "Guaranteed"
