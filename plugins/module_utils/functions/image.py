@@ -61,10 +61,10 @@ def _in_prefix(program: Path, pattern: str) -> list[Path]:
 
 def _plugins(name: str, program: Path) -> Iterator[Path]:
     """List what a program loads by itself. DPDK loads every driver that it finds, so few make a quick start."""
-    if name == "vpp":
-        for plugin in _VPP_PLUGINS:
-            yield from _in_prefix(program, f"vpp_plugins/{plugin}_plugin.so")
-    for eal in (path for path in _libraries([program]) if path.name.startswith("librte_eal")):
+    wanted = _VPP_PLUGINS if name == "vpp" else ()
+    plugins = [path for plugin in wanted for path in _in_prefix(program, f"vpp_plugins/{plugin}_plugin.so")]
+    yield from plugins
+    for eal in (path for path in _libraries([program, *plugins]) if path.name.startswith("librte_eal")):
         for driver in _DPDK_DRIVERS:
             for folder in ("dpdk/pmds-*", "dpdk-pmds"):
                 found = eal.resolve().parent.glob(f"{folder}/librte_{driver}.so*")

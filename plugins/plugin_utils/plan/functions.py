@@ -30,7 +30,7 @@ class Program:
 
 PROGRAMS = {
     "testpmd": Program("dpdk", "packet forwarding packets/burst", 192, 320),
-    "l3fwd": Program("dpdk", "entering main loop", 192, 320),
+    "l3fwd": Program("dpdk", "entering main loop", 448, 320),
     "vpp": Program("vpp", "function ready", 192, 832),
     "iperf3": Program(None, "function ready", 0, 512),
 }
