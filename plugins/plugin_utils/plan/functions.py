@@ -66,14 +66,17 @@ def fit_functions(
     pools = next(node["hugepages"] for node in facts["numa"] if node["id"] == vswitch.numa)
     page = max(pools, key=lambda size: page_mb(size) * pools[size]["free"], default="2M")
     hugepages = not context["embedded"] if own["hugepages"] == "auto" else own["hugepages"] == "always"
-    wanted_mb = program.pages_mb + program.other_mb * (service.runtime == "vm")
+    queues = len(vswitch.workers) + 1 if every_thread else workers // math.gcd(workers, 2)
+    pages_mb = program.pages_mb and program.pages_mb + (queues - 1) * (48 if context["jumbo"] else 16)
+    wanted_mb = pages_mb + program.other_mb * (service.runtime == "vm")
     spec = {
         **own,
         **asdict(service),
         **asdict(program),
         "link": service.link,
         "path": _path(service.program, setup) if roles_of(service)[1:] else service.program,
-        "queues": len(vswitch.workers) + 1 if every_thread else workers // math.gcd(workers, 2),
+        "queues": queues,
+        "pages_mb": pages_mb,
         "workers": workers,
         "hugepages": hugepages,
         "page_mb": int(page_mb(page)),
