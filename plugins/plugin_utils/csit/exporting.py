@@ -20,7 +20,9 @@ _TEST_TYPES = {"mrr": "mrr", "ndrpdr": "ndrpdr", "soak": "soak", "functional": "
 _DUT_TYPES = {"testpmd": "dpdk", "l3fwd": "dpdk", "loop": "none"}
 # CSIT's folders, which its dashboard takes as a test's area. The first that matches a name counts.
 _AREAS = {
-    "vm_vhost": "vhost",
+    "nfv_density": r"\d(ch|pl|chain|pipe)-",
+    "gso": "-2(tap|vhost)(-gso)?-iperf3",
+    "vm_vhost": "vhost|virtio",
     "container_memif": "memif",
     "crypto": "ipsec|wireguard",
     "srv6": "srh|srv6",

@@ -22,7 +22,7 @@ argument_specs:
         description: Physical cores for the DUT's workers. By default 1.
         type: raw
       benchmark_dut:
-        description: Any of C(vpp), C(testpmd), C(l3fwd), C(linux) and C(external). By default the testbed's.
+        description: Any of C(vpp), C(testpmd), C(l3fwd), C(ovs), C(ovs-offload), C(prox), C(pod), C(linux) and C(external). By default the testbed's.
         type: raw
       benchmark_driver:
         description: How the DUT drives its ports. C(vfio-pci), C(iavf), C(rdma), C(af_xdp) or C(af_packet). By default the first that suits.
