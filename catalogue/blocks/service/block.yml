@@ -29,7 +29,8 @@ left_out:
   only VPP in containers can be wired directly: direct and (program != 'vpp' or runtime == 'vm')
   testpmd does not route, and l3fwd only routes in a VM: program == 'testpmd' and routing or program == 'l3fwd' and not (routing and runtime == 'vm')
   iperf3 is for endpoints, which are VMs or namespaces: >-
-    (program == 'iperf3') != (wiring == 'endpoints') or runtime not in (('vm', 'namespace') if program == 'iperf3' else ('vm', 'container', 'lxc', 'pod', 'vf-pod'))
+    (program == 'iperf3') != (wiring == 'endpoints')
+    or runtime not in (('vm', 'namespace') if program == 'iperf3' else ('vm', 'container', 'lxc', 'pod', 'vf-pod'))
   l3fwd's pool is too small for chains of buffers: program == 'l3fwd' and frame > 1518
   cfsrr1 is for VMs: cfsrr1 and runtime != 'vm'
   the DUT pod runs one testpmd on its VFs: (runtime == 'vf-pod') != (dut == 'pod') or dut == 'pod' and (program != 'testpmd' or instances * functions > 1)
