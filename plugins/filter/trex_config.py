@@ -44,7 +44,8 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils.errors import BenchError
 from ..module_utils.values import cpu_list, interface_name, mac_address, pci_address
-from ..plugin_utils.plan.fit import STANDARD_MTU, made_up_mac
+from ..plugin_utils.plan.dut_spec import STANDARD_MTU
+from ..plugin_utils.plan.fit import made_up_mac
 from ..plugin_utils.plan.generators import trex_server
 from ..plugin_utils.plan.placement import find_nic
 from ..plugin_utils.run.action import plain

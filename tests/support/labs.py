@@ -1,8 +1,8 @@
 """Inventories as the plan reads them, and hosts as discovery would find them."""
 
 import yaml
-from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.fit import Host
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.inventory import find_testbeds, parse_testbed
+from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.placement import Host
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.plan import make_plan
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.settings import parse_settings
 

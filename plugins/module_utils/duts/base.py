@@ -32,6 +32,8 @@ class Dut(ABC):
         self.daemon = Daemon(folder, self.kind)
         self.undo = Undo(folder, "dut")
         service = self.startup.get("functions")
+        if service and service["program"] == self.kind == "vpp":  # Which build that is may change from test to test.
+            service = {**service, "path": f"{self.startup['prefix']}/bin/vpp"}
         self.functions = RUNTIMES[service["runtime"]](folder, service) if service else None
 
     @abstractmethod

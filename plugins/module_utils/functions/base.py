@@ -66,8 +66,9 @@ class Runtime(ABC):
         return round(time.monotonic() - started, 2)
 
     def launch(self) -> None:
-        for function in self.functions:
-            self.daemon(function).launch(self.command(function))
+        for function in self.functions:  # Otherwise they would all start on the few CPUs that are not isolated.
+            apart = [] if self.spec["shared_cpus"] else ["taskset", "--cpu-list", function["cpus"][-1]]
+            self.daemon(function).launch([*apart, *self.command(function)])
 
     def settle(self) -> None:  # noqa: B027
         """Do what must wait until the functions are ready."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.paced import PacedGenerator
@@ -13,12 +13,9 @@ from ...module_utils.host.cores import cpus_of
 from .checks import check_hugepages, nic_of
 from .connections import wrk_generator
 from .inventory import Port
-from .placement import Facts, place_trex, usable_cores
+from .placement import Facts, Host, place_trex, usable_cores
 from .plan import Case, Plan
 from .templates import render_role_template, traffic_for
-
-if TYPE_CHECKING:
-    from .fit import Host
 
 SHARED_CPU_TOLERANCE_S = 0.01  # A generator that shares its core with its own control slips by a few milliseconds.
 

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...module_utils.errors import BenchError
 from ...module_utils.host.cores import Core, cpus_of, housekeeping_cores, list_text, whole_cores
 
 Facts = dict[str, Any]
+
+
+@dataclass
+class Host:
+    """What was learnt of a node while preparing it."""
+
+    facts: Facts
+    cpus: list[int]  # Those that it may use, if they are restricted.
+    setup: dict[str, Any] = field(default_factory=dict)  # What each of its roles left.
+    turn_lock: str | None = None
 
 
 class DoesNotFitError(BenchError):

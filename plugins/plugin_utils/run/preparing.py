@@ -9,9 +9,9 @@ from ...module_utils.host.daemon import RUN_DIR_VARIABLE
 from ...module_utils.host.leases import LEASE_VARIABLE
 from ..plan.checks import check_claimed, check_untouched, nic_of
 from ..plan.describe import omissions
-from ..plan.fit import Host, fit
+from ..plan.fit import fit
 from ..plan.inventory import Port
-from ..plan.placement import DoesNotFitError
+from ..plan.placement import DoesNotFitError, Host
 from ..results.store import open_run
 from . import resuming
 from .lab import Lab
