@@ -67,7 +67,7 @@ class Runtime(ABC):
 
     def launch(self) -> None:
         for function in self.functions:  # Otherwise they would all start on the few CPUs that are not isolated.
-            apart = [] if self.spec["shared_cpus"] else ["taskset", "--cpu-list", function["cpus"][-1]]
+            apart = [] if self.spec["shared_cpus"] else ["taskset", "--cpu-list", function["cpus"][0]]
             self.daemon(function).launch([*apart, *self.command(function)])
 
     def settle(self) -> None:  # noqa: B027
