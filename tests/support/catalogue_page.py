@@ -1,7 +1,7 @@
 """The page that lists every test and block."""
 
+from ansible_collections.dataplane.bench.plugins.module_utils.duts.registry import KINDS
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.catalogue import load_catalogue
-from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.kinds import KINDS
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.obstacles import is_for
 
 HEAD = """# Tests and blocks

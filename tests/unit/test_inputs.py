@@ -90,3 +90,32 @@ def test_a_check_with_diff_shows_the_traffic_and_the_commands(tmp_path):
     output = benchmark(tmp_path, "2n-skx", "--check", "--diff", benchmark_tests="ethip4-ip4base").output
     assert output.count("ip route add 198.19.128.0/17 via 198.18.1.2 side1") == 1
     assert re.search(r"2n-skx-tg port x710_0 sends .* dst_ip 198.19.128.2", output)
+
+
+def own_catalogue(folder, files):
+    for name, text in {"tests/mine.yml": "{name: mine, blocks: mine}", **files}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return plan_for("2n-skx", catalogue=str(folder), tests="mine")
+
+
+def test_a_blocks_parameters_keep_their_type_and_case_however_they_are_given(tmp_path):
+    files = {
+        "blocks/mine/block.yml": "parameters: {bits: [128, 256], cipher: [AES, GCM], log: [off, on], share: 0.5}",
+        "blocks/mine/vpp.j2": "cli: x",
+        "tests/mine.yml": "{name: mine, blocks: {mine: {bits: '256', cipher: gcm, log: on, share: '0.25'}}}",
+    }
+    found = own_catalogue(tmp_path, files).cases[0].test.blocks[0].values
+    assert [found[key] for key in ("bits", "cipher", "log", "share")] == [256, "GCM", True, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"blocks/route/vpp.j2": "cli: x"}, "blocks/route needs a block.yml"),
+        ({"blocks/mine/block.yml": "", "blocks/mine/vpp.j2": "set int state side0 up\n"}, "such as 'cli: "),
+    ],
+)
+def test_a_first_block_is_told_what_it_lacks(tmp_path, files, message):
+    with pytest.raises(BenchError, match=message):
+        own_catalogue(tmp_path, files)

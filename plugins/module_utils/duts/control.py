@@ -12,16 +12,8 @@ from ..errors import BenchError
 from ..host.daemon import run_folder
 from ..host.shell import read, wait_until
 from .base import Dut
-from .dpdk import L3fwdDut, TestpmdDut
-from .linux import LinuxDut
-from .ovs import OffloadedOvsDut, OvsDut
-from .pod import PodDut
-from .prox import ProxDut
-from .vpp import VppDut
+from .registry import KINDS
 
-DUTS: dict[str, type[Dut]] = {
-    dut.kind: dut for dut in (LinuxDut, VppDut, TestpmdDut, L3fwdDut, OvsDut, OffloadedOvsDut, ProxDut, PodDut)
-}
 SETTLE_S = 90
 COUNTED = ("forwarded", "each_way")
 """Thresholds that a count must grow by: the frames that came back in all, and in the direction with fewer."""
@@ -140,7 +132,9 @@ class Control:
         return True
 
     def _dut(self, spec: dict[str, Any]) -> Dut:
-        return DUTS[spec["kind"]](self._folder, spec)
+        if not (runs := KINDS[spec["kind"]].runs):
+            raise BenchError(f"a DUT of the kind {spec['kind']} is not ours to configure")
+        return runs(self._folder, spec)
 
     def _save(self, **state: Any) -> None:
         self._state = state

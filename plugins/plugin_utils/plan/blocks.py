@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError, unknown
-from ...module_utils.values import choice, flag, integer, listed, mapping
+from ...module_utils.values import choice, flag, integer, listed, mapping, number
 from .files import parse
 from .jinja import evaluate
-from .kinds import KINDS
 
 NEUTRAL_TEMPLATES = ("traffic", "functional")
 WITH_PROGRAMS = ("linux", "vpp")
@@ -88,11 +89,14 @@ def use_block(block: Block, given: dict[str, Any], traffic: object, what: str) -
 
 
 def _parameter(value: object, default: object, what: str) -> Any:
-    """A parameter has the type of its default. A list of words there gives the choices, the default first."""
+    """A parameter has the type of its default. A list there gives the choices, the default first."""
     if isinstance(default, list):
-        return default[0] if value is None else choice(value, what, default)
+        choices = {str(each).lower(): each for each in default}
+        return default[0] if value is None else choices[choice(value, what, choices)]
     if value is None:
         return default
     if isinstance(default, bool):
         return flag(value, what)
+    if isinstance(default, float):
+        return number(value, what, low=-math.inf)
     return integer(value, what, "count") if isinstance(default, int) else value

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.measure.errands import ERRANDS
 from ...module_utils.measure.methods import SESSIONS
@@ -17,7 +18,6 @@ from ...module_utils.values import choice, listed
 from .catalogue import Test
 from .connections import OWN_METHODS, method_obstacle
 from .inventory import Node, Testbed
-from .kinds import KINDS
 from .obstacles import is_for, obstacle
 from .paths import Path, rings, suits
 from .settings import Part

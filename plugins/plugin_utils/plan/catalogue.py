@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError, unknown
 from ...module_utils.generators.traffic import MAX_FLOWS, frame_sizes
 from ...module_utils.generators.transactions import Transactions, parse_transactions
@@ -20,7 +21,6 @@ from ...module_utils.values import choice, flag, integer, listed, mapping
 from .blocks import Block, Use, read_block, use_block
 from .files import ROOT as ROOT
 from .files import entries, merged, yaml_files
-from .kinds import KINDS
 from .services import BLOCK, Service
 
 SHIPPED = ROOT / "catalogue"
@@ -98,8 +98,11 @@ class Catalogue:
 def load_catalogue(extra: Sequence[Path] = ()) -> Catalogue:
     folders = [SHIPPED, *extra]
     for folder in extra:
-        if not (folder / "tests").is_dir() and not (folder / "jobs").is_dir():
-            raise BenchError(f"the catalogue folder {folder} has no tests/ or jobs/ in it")
+        if not any((folder / name).is_dir() for name in ("tests", "jobs", "blocks")):
+            raise BenchError(f"the catalogue folder {folder} has no tests/ or jobs/ in it, nor blocks/")
+        for template in folder.glob("blocks/*/*.j2"):  # Or a shipped block of that name would be measured.
+            if not yaml_files([template.parent], "block"):
+                raise BenchError(f"{template.parent} needs a block.yml beside its templates, if only an empty one")
     blocks = {path.parent.name: read_block(path) for path in yaml_files(folders, "blocks/*/block")}
     tests: dict[str, Test] = {}
     for path in yaml_files(folders, "tests/*"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.generators.traffic import frame_sizes
 from ...module_utils.host.cores import Core
 from ...module_utils.host.pci import VFIO
@@ -12,7 +13,6 @@ from .addresses import dut_sides
 from .checks import check_hugepages
 from .functions import fit_functions
 from .inventory import Port
-from .kinds import KINDS
 from .placement import Host, Placement
 from .plan import Case, Plan
 from .templates import render_blocks, render_role_template

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.generators.traffic import frame_sizes, parse_traffic
 from .catalogue import SHIPPED, Test
 from .connections import connections_obstacle
 from .jinja import TemplateError, blaming
-from .kinds import KINDS
 from .paths import Path
 from .templates import functional_spec, render_blocks, traffic_for
 
-_ANY_HOST = {
+ANY_HOST = {
     "workers": 1,
     "io_workers": 1,
     "rx_queues": 1,
@@ -97,5 +97,5 @@ def _traffic_obstacle(
             with blaming(" or ".join(map(str, files))):
                 Probes(traffic, spec).make()
         for index in range(len(path.hops)):
-            render_blocks(test, dut, path, index, macs, _ANY_HOST)
+            render_blocks(test, dut, path, index, macs, ANY_HOST)
     return None

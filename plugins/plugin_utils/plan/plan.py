@@ -7,13 +7,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.values import choice
 from .cases import Case as Case
 from .cases import Expansion
 from .inventory import Port, Testbed
-from .kinds import KINDS
 from .settings import Settings
 from .turns import Turns
 

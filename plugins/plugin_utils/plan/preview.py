@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 
 from .cases import Case
-from .obstacles import _ANY_HOST
+from .obstacles import ANY_HOST
 from .templates import render_blocks, traffic_for
 
 
@@ -24,5 +24,5 @@ def _lines(case: Case) -> Iterator[str]:
     for port, direction in zip(path.tg_ports, directions, strict=False):
         yield f"  {port} sends " + ", ".join(f"{key} {value}" for key, value in direction.items() if value)
     for index, node in enumerate(case.managed_nodes):
-        for section, text in render_blocks(test, case.dut, path, index, macs, _ANY_HOST)["config"].items():
+        for section, text in render_blocks(test, case.dut, path, index, macs, ANY_HOST)["config"].items():
             yield f"  {node.name}, {section}:\n{textwrap.indent(text.strip(), '    ')}"

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils import values
+from ...module_utils.duts.registry import DRIVERS, KINDS
 from ...module_utils.errors import BenchError, unknown
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.measure.options import MODULES, TUNABLE
 from .catalogue import Catalogue, Test, load_catalogue
 from .files import merged
 from .jobs import job_parts
-from .kinds import DRIVERS, KINDS
 from .nics import nic_name
 from .selection import by_name, by_tags
 from .turns import Turns, parse_turns

@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from ...module_utils.duts.control import COUNTED, DUTS
+from ...module_utils.duts.control import COUNTED
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.traffic import parse_traffic
 from ...module_utils.measure.errands import ERRANDS
@@ -32,9 +33,10 @@ def _parts(use: Use, name: str, context: dict[str, Any], keys: Collection[str] |
     path = use.block.template(name)
     shared = {**SPARE, "unused": UNUSED[use.values["traffic"].ip]}
     with blaming(""):
-        return mapping(
-            parse(render(path, {**shared, **context, **use.values}), f"what {path} renders"), str(path), keys
-        )
+        parts = parse(render(path, {**shared, **context, **use.values}), f"what {path} renders")
+        if isinstance(parts, str):
+            raise BenchError(f"{path} must be a mapping; indent its commands under a section, such as 'cli: |'")
+        return mapping(parts, str(path), keys)
 
 
 def _service(test: Test, sides: list[dict[str, Any]]) -> dict[str, Any]:
@@ -88,7 +90,7 @@ def render_blocks(
     """Join what a test's blocks ask of one DUT: `config` by section, `proofs`, and what its start needs."""
     joined: dict[str, Any] = {"config": {}, "proofs": [], "plugins": [], "stanzas": {}, "memory_mb": 0}
     joined |= {"devices": [], "restart": False}
-    sides, sections = dut_sides(test, path, index, macs), getattr(DUTS[dut], "sections", ())
+    sides, sections = dut_sides(test, path, index, macs), getattr(KINDS[dut].runs, "sections", ())
     keys = [*_FOR_ANY_DUT, *(when + name for name in sections for when in ("", *(f"{e}." for e in ERRANDS)))]
     keys += [f"{errand}.until" for errand in ERRANDS]
     shared = {**host, "routed": test.routed, "dut_count": len(path.hops)}

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ...module_utils import values
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 
 T = TypeVar("T")
-# The key of a DUT's `startup` that says where its build is.
-BUILD_KEYS = {"vpp": "prefix", "testpmd": "program", "l3fwd": "program"}
+BUILD_KEYS = {name: kind.build_key for name, kind in KINDS.items() if kind.build_key}
 REPEATS_OF_BUILDS = 5
 # For builds that turn out not to run.
 SPARE_STEPS = 2

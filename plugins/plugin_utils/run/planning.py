@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.values import integer
 from ..awx.job import JOB_VARIABLE, refuse_a_slice, refuse_passing_storage
@@ -13,7 +14,6 @@ from ..plan.blocks import WITH_PROGRAMS
 from ..plan.describe import describe
 from ..plan.functions import needs_of, roles_of
 from ..plan.inventory import find_testbeds, parse_testbed
-from ..plan.kinds import KINDS
 from ..plan.plan import Plan, make_plan
 from ..plan.preview import preview
 from ..plan.settings import given, parse_settings

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.values import listed
-from ..plan.kinds import KINDS
 from ..plan.plan import Plan
 from ..plan.settings import given
 from ..results.store import read_result, result_path, write_atomically
