@@ -3,6 +3,7 @@
 import itertools
 import re
 import shlex
+import shutil
 
 import pytest
 import yaml
@@ -39,6 +40,7 @@ COMMANDS = [
 @pytest.fixture(autouse=True)
 def files_that_the_manual_names(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "docs", "docs")
     for text in PAGES.values():
         for name, content in re.findall(r"`([\w/-]+\.(?:yml|j2))`.*\n\n```\w+\n([^`]+)```", text):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
