@@ -122,7 +122,7 @@ def test_what_differed_leaves_out_what_always_does():
 def test_the_previous_run_is_the_last_that_had_the_test(tmp_path):
     first = run_on(tmp_path, 1, repeats(10e6, 1e4))
     run_on(tmp_path, 2, repeats(5e6, 1e4, testbed="other"))
-    assert "no earlier run" in publish(first, baseline="previous", gate=3).gate.text
+    assert "fails: no test has a baseline" in publish(first, baseline="previous", gate=3).gate.text
     assert "MRR -10.00 ±" in publish(run_on(tmp_path, 3, repeats(9e6, 1e4)), baseline="Previous", gate="3 %").gate.text
 
 

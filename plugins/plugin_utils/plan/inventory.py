@@ -189,12 +189,14 @@ def _node(host: str, found: dict[str, Any]) -> Node:
             raise BenchError(f"{host}: two ports are both {device}")
     cpus = values.cpu_list(found.get("testbed_cpus"), f"{host}: testbed_cpus")
     qat = tuple(values.pci_address(each, f"{host}: testbed_qat") for each in values.listed(found.get("testbed_qat")))
+    if isinstance(build := found.get("testbed_build", "unknown"), float):
+        raise BenchError(f"{host}: put testbed_build in quotes; YAML reads both {build} and {build}0 as one number")
     return Node(
         host,
         str(found["testbed_role"]).strip().lower(),
         ports,
         tuple(cpus),
-        str(found.get("testbed_build", "unknown")),
+        str(build),
         qat,
     )
 

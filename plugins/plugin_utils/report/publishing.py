@@ -94,12 +94,7 @@ class Publication:
             self.suspects[testbed] = suspects
             findings.verdicts.append(verdict)
         if options.gate_percent is not None:
-            first_run = options.baseline.previous and not old
-            self.gate = (
-                Cell("The gate passes: there is no earlier run to compare with.")
-                if first_run
-                else gate_verdict(findings.changes, options.gate_percent)
-            )
+            self.gate = gate_verdict(findings.changes, options.gate_percent)
             findings.verdicts.append(self.gate)
 
     def _trend(self, shelf: Shelf, tests: Sequence[Measured]) -> list[Event]:
