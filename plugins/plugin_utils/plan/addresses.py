@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 from ...module_utils.errors import BenchError
@@ -40,6 +41,7 @@ class End:
         return self.prefix[FIRST_HOST]
 
 
+@cache
 def _link_address(version: int, link: int, host: int) -> Interface:
     return ipaddress.ip_interface(f"198.18.{link}.{host}/24" if version == 4 else f"2001:2:0:{link}::{host}/64")
 

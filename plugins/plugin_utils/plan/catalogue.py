@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class TrafficShape:
         return math.lcm(self.sources, self.destinations) * self.ports
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Test:
     name: str
     family: str
@@ -69,7 +70,7 @@ class Test:
     note: str  # Where it differs from CSIT's test of this name, or what was dropped.
     service: Service | None
 
-    @property
+    @cached_property
     def routed(self) -> bool:
         return any(use.figure("routed") for use in self.blocks)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from ...module_utils.duts.registry import KINDS
@@ -14,6 +15,7 @@ from .jinja import TemplateError, blaming
 from .paths import Path
 from .templates import functional_spec, render_blocks, traffic_for
 
+_ANY_MAC = "02:00:00:00:00:00"
 ANY_HOST = {
     "workers": 1,
     "io_workers": 1,
@@ -74,13 +76,19 @@ def _generator_obstacle(test: Test, dut: str, path: Path, generator: str, functi
     return None
 
 
+@lru_cache(maxsize=1)
+def _any_traffic(test: Test, path: Path, external: bool) -> dict[str, Any]:
+    """A test's frame sizes are planned in a row, and differ in nothing else."""
+    return traffic_for(test, path, "1518", dict.fromkeys(path.ports, _ANY_MAC), external)
+
+
 def _traffic_obstacle(
     test: Test, dut: str, path: Path, frame: str, options: dict[str, Any], functional: bool
 ) -> str | None:
     spec = {"ports": [port.pci or port.interface for port in path.tg_ports], **options}
-    macs = dict.fromkeys(path.ports, "02:00:00:00:00:00")
+    macs = dict.fromkeys(path.ports, _ANY_MAC)
     try:
-        traffic = traffic_for(test, path, frame, macs, dut == "external")
+        traffic = {**_any_traffic(test, path, dut == "external"), "frame": frame}
         if not test.runs_programs and (reason := GENERATORS[spec["type"]].obstacle(spec, parse_traffic(traffic))):
             return reason
     except TemplateError:

@@ -48,7 +48,8 @@ def _service(test: Test, sides: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _outer_sides(test: Test, path: Path, macs: dict[Port, str]) -> list[dict[str, Any]]:
-    return [dut_sides(test, path, index, macs)[side] for side, index in enumerate((0, len(path.hops) - 1))]
+    ends = [dut_sides(test, path, index, macs) for index in dict.fromkeys((0, len(path.hops) - 1))]
+    return [ends[0][0], ends[-1][1]]
 
 
 def _neutral_parts(
