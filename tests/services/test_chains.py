@@ -1,5 +1,7 @@
 """Frames through real guests and containers in the embedded lab. VPP_PREFIX adds the real VPP."""
 
+import json
+import os
 from pathlib import Path
 
 import pytest
@@ -34,12 +36,10 @@ def no_cgroup_is_left():
 
 def test_frames_cross_chains_of_two_guests_and_of_two_containers_and_reach_the_report(tmp_path):
     tests = [GUESTS, CONTAINERS, CONTAINERS.replace("dcr", "lxc")]
-    outcome = run(
-        tmp_path, [*tests, "eth-l2bd-10ch-200vh-100vm2t-vppip4"][: 3 + bool(VPP_PREFIX)], vpp_prefix=VPP_PREFIX or ""
-    )
+    outcome = run(tmp_path, [*tests, "eth-l2xcbase-eth-2vhostvr256-1vm-cfsrr1"])
     assert outcome.code == 0, outcome.output
     assert [result["identity"]["test"] for result in outcome.results] == tests
-    assert not VPP_PREFIX or "left out, as its functions need 150 cores" in outcome.output
+    assert "left out, as cfsrr1 would starve all else" in outcome.output
     report = (outcome.folder / "report.md").read_text()
     for result in outcome.results:
         forwarded = result["trials"][0]["forwarded"]
@@ -57,6 +57,16 @@ def test_too_few_hugepages_are_named_before_anything_starts(tmp_path):
     assert outcome.code
     assert "its functions need" in outcome.results[0]["message"]
     assert "1,024 MB of hugepages" in outcome.results[0]["message"]
+
+
+@pytest.mark.skipif(os.cpu_count() > 100, reason="this machine might hold it")
+def test_a_run_in_which_nothing_fits_fails_with_the_reason(tmp_path):
+    family = {"name": "huge", "blocks": {"service": {"runtime": "container", "functions": 100}}}
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests/huge.yml").write_text(json.dumps(family))
+    outcome = run(tmp_path, "huge", benchmark_catalogue=str(tmp_path))
+    assert outcome.code
+    assert "left out, as its functions need 150 cores" in outcome.results[0]["message"]
 
 
 @pytest.mark.skipif(not VPP_PREFIX, reason="VPP_PREFIX is not set")

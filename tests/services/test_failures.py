@@ -30,6 +30,7 @@ def leftovers(folder):
         (GUESTS, {"script": "echo no such disk; sleep 600"}, r"f1-2 \(vm\) was not ready in (?s:.*)no such disk"),
         (GUESTS, {"kernel": "/boot/vmlinuz-none"}, "kernel /boot/vmlinuz-none is missing"),
         (GUESTS, {"hugepages": True, "memory_mb": 1 << 16}, r"\(vm\) has ended. Its console log ends:\nqemu"),
+        (CONTAINERS, {"engine": "no-engine"}, "the program 'no-engine' is not installed"),
         (CONTAINERS, {"image": "localhost/none:1"}, "the image localhost/none:1 is not on this host"),
         (CONTAINERS, {"script": "echo out of luck; exit 1"}, r"f1-2 \(container\) has ended(?s:.*)out of luck"),
     ],

@@ -85,6 +85,13 @@ def test_a_bad_port_is_refused_with_its_cause(port, message):
         plan_for(inventory)
 
 
+def test_a_build_that_yaml_has_rounded_is_refused():
+    inventory = shipped("2n-skx")
+    inventory["2n-skx"]["hosts"]["2n-skx-dut1"]["testbed_build"] = 24.10
+    with pytest.raises(BenchError, match="put testbed_build in quotes"):
+        plan_for(inventory)
+
+
 def test_what_is_left_out_has_a_reason():
     plan = plan_for("2n-veth", tests="eth-l2patch,ethip4-ip4base")
     assert "left out, as the DUT linux lacks the block 'patch': eth-l2patch" in describe(plan, True)

@@ -6,6 +6,7 @@ from ..errors import BenchError
 from ..host.cores import list_text
 from ..host.shell import run, wait_until
 from .base import Function, Runtime
+from .image import located
 
 _LXC = """lxc.rootfs.path = dir:{root}
 lxc.net.0.type = empty
@@ -40,6 +41,7 @@ class Containers(Runtime):
         return ["--rootfs", self.scratch / "root"]
 
     def prepare(self) -> None:
+        located(self.spec["engine"])  # Before anything is noted that only it could undo.
         super().prepare()
         if self.spec["image"]:
             try:

@@ -17,10 +17,10 @@ _VPP_PLUGINS = ("memif", "dpdk")
 
 def build_root(root: Path, name: str, path: str, tools: Iterable[str] = ()) -> None:
     """Copy a program and all that it loads. A script finds it on its PATH, under its usual name."""
-    program = _located(path)
+    program = located(path)
     named = {
         "dpdk-testpmd" if name == "testpmd" else name: program,
-        **{tool: _located(tool) for tool in (*_TOOLS, *tools)},
+        **{tool: located(tool) for tool in (*_TOOLS, *tools)},
     }
     if name == "vpp":
         named["vppctl"] = program.with_name("vppctl")
@@ -44,7 +44,7 @@ def copy_into(root: Path, file: Path) -> None:
     shutil.copy(file, target)
 
 
-def _located(program: str) -> Path:
+def located(program: str) -> Path:
     if not (found := shutil.which(program)):
         raise BenchError(f"the program '{program}' is not installed")
     return Path(found).resolve()

@@ -11,6 +11,7 @@ from ..errors import BenchError
 from ..host.shell import read, run
 from ..values import cpu_list
 from .base import Function, Runtime
+from .image import located
 
 LABEL = "dataplane.bench/node"
 _HOPELESS = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerError")
@@ -40,6 +41,7 @@ class Pods(Runtime):
             raise BenchError("pods need an image that the cluster can pull; set functions_image")
         if self.spec["link"] == "vf" and len(self.spec["resources"]) != 2:
             raise BenchError("a pod with VFs needs the device plugin's resource for each port in functions_resources")
+        located("kubectl")  # Before anything is noted that only it could undo.
         super().prepare()
 
     def command(self, function: Function) -> list[object]:
