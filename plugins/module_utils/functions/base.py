@@ -81,9 +81,12 @@ class Runtime(ABC):
         for function, fate in self.ended():
             raise self._failure(function, fate)
 
+    def end(self, function: Function) -> None:
+        self.daemon(function).stop()
+
     def stop(self) -> None:
         with ThreadPoolExecutor(len(self.functions)) as pool:
-            list(pool.map(lambda function: self.daemon(function).stop(), self.functions))
+            list(pool.map(self.end, self.functions))
         self.undo.replay()
         for file in self.folder.glob("function-*"):
             file.unlink()

@@ -65,15 +65,19 @@ class Containers(Runtime):
         words += ["--ulimit=nofile=4096", "--ulimit=nproc=4096"]  # The defaults may be more than we may grant.
         return [*words, *self._image, *_script(function)]
 
-    def stop(self) -> None:
-        # A container outlives its client, and one that a client is still making cannot be removed yet.
-        def removed() -> bool:
-            run(*self._engine, "rm", "--force", *map(self.label, self.functions), check=False)
-            return len(self.ended()) == len(self.functions)
+    def end(self, function: Function) -> None:
+        """A container outlives its client, and cannot be removed while it is being made.
 
-        if any(self.daemon(function).log.exists() for function in self.functions):
-            wait_until(removed, 60, 0.1)
-        super().stop()
+        Podman 4.3 removes none of several if one is gone already, so each has a command of its own.
+        """
+
+        def removed() -> bool:
+            run(*self._engine, "rm", "--force", self.label(function), check=False)
+            return wait_until(lambda: not self.daemon(function).pid, 0.5)
+
+        if self.daemon(function).log.exists():
+            wait_until(removed, 60)
+        super().end(function)
 
 
 class LxcContainers(Runtime):
