@@ -25,9 +25,9 @@ from ...module_utils.host.shell import run, wait_until
 from ..plan.inventory import Testbed
 
 _BOOT = """set -e
-mount --rbind /sys/fs/cgroup /dev/shm
+mount --no-mtab --rbind /sys/fs/cgroup /dev/shm
 mount -t sysfs sysfs /sys
-mount --move /dev/shm /sys/fs/cgroup
+mount --no-mtab --move /dev/shm /sys/fs/cgroup
 mount -t tmpfs -o mode=755 tmpfs /run
 mount -t tmpfs tmpfs /dev/shm
 sysctl -qe net.ipv6.conf.default.disable_ipv6=1 net.ipv6.conf.all.forwarding=0 net.ipv4.ip_forward=0
