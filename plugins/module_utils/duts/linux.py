@@ -123,7 +123,8 @@ class LinuxDut(Dut):
         except BenchError:
             self.undo.later("ip", "netns", "exec", self._namespace, "ethtool", "-K", side, "gro", "off")
             self._run("ethtool", "-K", side, "gro", "on")
-            self._run("tee", f"/sys/class/net/{side}/threaded", stdin="1")
+            with suppress(BenchError):  # Some kernels refuse that too. The generator then shows as the limit.
+                self._run("tee", f"/sys/class/net/{side}/threaded", stdin="1")
             (self.folder / "unpinned").touch()
 
     def _links(self) -> list[dict[str, Any]]:
@@ -174,7 +175,7 @@ class LinuxDut(Dut):
 
     def runtime(self) -> dict[str, Any]:
         if (self.folder / "unpinned").exists():
-            return {"workers": None, "details": {"placement": "kernel threads, which only root can pin to a CPU"}}
+            return {"workers": None, "details": {"placement": "left to the kernel, since only root can name a CPU"}}
         before = json.loads((self.folder / "softnet").read_text())
         return {"workers": [(now - then) % 2**32 for now, then in zip(self._softnet(), before)]}
 
