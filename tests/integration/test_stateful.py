@@ -51,8 +51,8 @@ def test_vpp_serves_http_itself_and_through_nginx(tmp_path):
     outcome = benchmark(tmp_path, "2n-veth", benchmark_tests=tests, benchmark_options=options, **REAL)
     assert outcome.code == 0, outcome.output
     assert [(r["metrics"][0]["name"], r["metrics"][0]["value"] > 0) for r in outcome.results] == [
-        ("cps", True),
         ("rps", True),
+        ("cps", True),
         ("rps", True),
     ]
 

@@ -68,7 +68,7 @@ class AstfGenerator(TrexGenerator):
         intended_s = count / request.load_pps
         tolerance_s = min(max(self._tolerance_s, TIMING_S), MAX_STRETCH * intended_s)
         with self._errors("TRex failed during a trial"):
-            self._client.load_profile(self._profile(count))
+            self._load(self._profile(count))
             before, pauses = self._read(), self._pauses()
             self._client.start(mult=request.load_pps, nc=True)
             try:
@@ -82,6 +82,18 @@ class AstfGenerator(TrexGenerator):
         return Counts(
             (offered,), (completed,), actual_s, tolerance_s, 0, dropped, spoiled, intended_s=intended_s if whole else 0
         )
+
+    def _load(self, profile: Any) -> None:
+        """The client's `stop` can return while the server still clears the last trial away."""
+        deadline = time.monotonic() + MAX_START_S
+        while True:
+            try:
+                self._client.load_profile(profile)
+                return
+            except self._api.STLError as error:
+                if "Invalid state" not in error.brief() or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.005)
 
     def _read(self) -> dict[int, Any]:
         return {port: self._port_counters(port) for port in self._ids}
