@@ -12,8 +12,10 @@ TEST_TOOLS = dpdk-testpmd:dpdk-dev:dpdk-tools sshd:openssh-server ssh:openssh-cl
 demo: setup
 	ansible-playbook benchmark.yml -l 2n-veth
 
+# Tests that send traffic want the machine to themselves.
 test: setup-dev
-	pytest
+	pytest --numprocesses=2 --dist=loadfile tests/integration/test_installs.py tests/unit
+	pytest tests/integration --ignore=tests/integration/test_installs.py
 
 test-ssh: setup-dev
 	molecule test --scenario-name ssh
