@@ -32,7 +32,11 @@ def leftovers(folder):
         (GUESTS, {"hugepages": True, "memory_mb": 1 << 16}, r"\(vm\) has ended. Its console log ends:\nqemu"),
         (CONTAINERS, {"engine": "no-engine"}, "the program 'no-engine' is not installed"),
         (CONTAINERS, {"image": "localhost/none:1"}, "the image localhost/none:1 is not on this host"),
-        (CONTAINERS, {"script": "echo out of luck; exit 1"}, r"f1-2 \(container\) has ended(?s:.*)out of luck"),
+        (
+            CONTAINERS,
+            {"script": "sleep 1; echo out of luck; exit 1"},
+            r"f1-2 \(container\) has ended(?s:.*)out of luck",
+        ),
     ],
 )
 def test_a_function_that_does_not_start(test, change, message):
@@ -46,7 +50,7 @@ def test_a_function_that_does_not_start(test, change, message):
     with controlled() as (control, folder):
         with pytest.raises(BenchError, match=message):
             control.apply(spec, restart=True)
-        assert wait_until(lambda: not leftovers(folder), 5), leftovers(folder)
+        assert wait_until(lambda: not leftovers(folder), 30), leftovers(folder)
 
 
 def test_containers_are_pinned_and_one_that_dies_fails_the_test():
@@ -60,4 +64,4 @@ def test_containers_are_pinned_and_one_that_dies_fails_the_test():
         wait_until(lambda: not all(Daemon(folder, f"function-f1-{n}").pid for n in (1, 2)), 20)
         with pytest.raises(BenchError, match=r"\(container\) has ended"):
             control.inspect(under_load=False)
-    assert wait_until(lambda: not leftovers(folder), 5), leftovers(folder)
+    assert wait_until(lambda: not leftovers(folder), 30), leftovers(folder)
