@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import BenchError
 from ..host.daemon import Daemon
 from ..host.nginx import nginx_argv
-from ..host.shell import filled, wait_until
+from ..host.shell import filled, in_libraries, wait_until
 
 STREAM_FIFO_BYTES, HTTP_FIFO_BYTES = 4_000_000, 16384
 MAX_HTTP_CONNECTIONS = 4000  # The preload library has 4,096 descriptors.
@@ -68,7 +68,7 @@ class HostStack:
     def _argv(self, words: list[str], fifo: int) -> list[str]:
         config = self._folder / "vcl.conf"
         config.write_text(_VCL.format(folder=self._folder, segment=1 << 30, fifo=fifo))
-        found = [path for at in ("lib*", "lib/*") for path in self._prefix.glob(f"{at}/libvcl_ldpreload.so*")]
+        found = in_libraries(self._prefix, "libvcl_ldpreload.so*")
         if not found:
             raise BenchError(f"{self._prefix} has no libvcl_ldpreload.so, which is part of VPP")
         own = self._prefix / "bin" / words[0]

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import BenchError
 from ..host.daemon import Daemon, run_folder
-from ..host.shell import filled, run, wait_until
+from ..host.shell import filled, in_libraries, run, wait_until
 from .base import SIDES, Dut
 from .hoststack import HostStack
 from .ranges import expand
@@ -76,7 +76,7 @@ class VppDut(Dut):
     def _program(self) -> list[object]:
         prefix = Path(self.startup["prefix"])
         # A copied tree would load its libraries from where it was built, and so run whichever build is there now.
-        libraries = {str(path.parent) for at in ("lib*", "lib/*") for path in prefix.glob(f"{at}/libvnet.so*")}
+        libraries = {str(path.parent) for path in in_libraries(prefix, "libvnet.so*")}
         setting = ["env", f"LD_LIBRARY_PATH={':'.join(libraries)}"] if libraries else []
         return [*setting, "stdbuf", "-oL", prefix / "bin/vpp"]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import BenchError
-from ..host.shell import run
+from ..host.shell import in_libraries, run
 
 _TOOLS = ("sh", "grep", "sleep", "seq", "stdbuf")
 _DPDK_DRIVERS = ("mempool_ring", "net_memif", "net_virtio", "net_iavf", "net_ixgbe", "net_e1000", "net_mlx5")
@@ -25,7 +25,7 @@ def build_root(root: Path, name: str, path: str, tools: Iterable[str] = ()) -> N
     if name == "vpp":
         named["vppctl"] = program.with_name("vppctl")
     # A copied VPP tree would find its libraries where it was built.
-    own = ":".join(str(lib.parent) for lib in _in_prefix(program, "libvnet.so*")) if name == "vpp" else ""
+    own = ":".join(str(lib.parent) for lib in in_libraries(program.parents[1], "libvnet.so*")) if name == "vpp" else ""
     buffering = Path(run("stdbuf", "-oL", "printenv", "LD_PRELOAD").split(":")[-1].strip())
     files = {*named.values(), *_plugins(name, program), buffering}
     for folder in ("bin", "dev", "proc", "sys", "run", "tmp", "links", "sbin", "var"):
@@ -55,14 +55,12 @@ def _libraries(files: Iterable[Path], search: str = "") -> set[Path]:
     return set(map(Path, re.findall(r"(/\S+) \(0x", listed)))
 
 
-def _in_prefix(program: Path, pattern: str) -> list[Path]:
-    return [path for at in ("lib*", "lib/*") for path in program.parents[1].glob(f"{at}/{pattern}")]
-
-
 def _plugins(name: str, program: Path) -> Iterator[Path]:
     """List what a program loads by itself. DPDK loads every driver that it finds, so few make a quick start."""
     wanted = _VPP_PLUGINS if name == "vpp" else ()
-    plugins = [path for plugin in wanted for path in _in_prefix(program, f"vpp_plugins/{plugin}_plugin.so")]
+    plugins = [
+        path for plugin in wanted for path in in_libraries(program.parents[1], f"vpp_plugins/{plugin}_plugin.so")
+    ]
     yield from plugins
     for eal in (path for path in _libraries([program, *plugins]) if path.name.startswith("librte_eal")):
         for driver in _DPDK_DRIVERS:

@@ -33,6 +33,11 @@ def read(path: Path, default: str = "") -> str:
         return default
 
 
+def in_libraries(prefix: Path, pattern: str) -> list[Path]:
+    """Search an installed tree's library folder, which distributions name in several ways."""
+    return [path for at in ("lib*", "lib/*") for path in prefix.glob(f"{at}/{pattern}")]
+
+
 def wait_until(condition: Callable[[], object], timeout_s: float, every_s: float = 0.02) -> bool:
     deadline = time.monotonic() + timeout_s
     while not condition():
