@@ -18,6 +18,7 @@ from .traffic import Traffic
 QUIET_S = 0.004
 MAX_DRAIN_S = 2.0
 IDLE_S = 0.05
+CAPTURE_FRAMES = 512
 PAUSE_COUNTER = re.compile(r"rx_(xoff_packets|pause_ctrl_phy|link_xoff\w*)")
 PAUSED = "pause frames slowed the generator; turn flow control off at both ends"
 NO_ARP = "neither asks nor answers ARP under load; give the gateway's MAC address, and the DUT static neighbours"
@@ -39,6 +40,15 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Volume:
+    """What a port's frame and byte counters gained in a trial. Late frames and latency frames are among them."""
+
+    frames: int
+    bytes: int  # With each frame's FCS and VLAN tags, and without its preamble and gap.
+    slack_bytes: int = 0  # How far each frame may be miscounted, by a port that may or may not count the FCS or a tag.
+
+
+@dataclass(frozen=True)
 class Counts:
     offered: tuple[int, ...]  # For each direction, or one sum if the generator cannot tell them apart.
     forwarded: tuple[int, ...]
@@ -49,6 +59,19 @@ class Counts:
     spoiled: str | None = None  # Why these counts cannot be trusted.
     latency: tuple[Histogram, ...] = ()
     intended_s: float = 0.0  # How long the trial was to last, if its traffic decides that and not the request.
+    sent_volume: tuple[Volume, ...] = ()  # For each direction, as `offered`. Empty if bytes are not counted.
+    received_volume: tuple[Volume, ...] = ()  # For each direction, at the port where it should arrive.
+
+
+@dataclass(frozen=True)
+class Capture:
+    """The frames of a short trial, whole but for their FCS. Each has the index in `Generator.ports` of its port."""
+
+    counts: Counts
+    sent: tuple[tuple[int, bytes], ...]
+    received: tuple[tuple[int, bytes], ...]  # All that arrived on either port, strays too.
+    port_macs: tuple[int, ...]  # The ports' own addresses.
+    complete: bool = True  # False if frames were counted that the capture had no room or no time for.
 
 
 class Generator(ABC):
@@ -80,6 +103,13 @@ class Generator(ABC):
     def exchange(self, port: int, frames: Sequence[bytes], listen_s: float) -> list[tuple[int, bytes]]:
         """Send frames from one port, and return what arrived on each. Only for a generator that `captures`."""
         raise NotImplementedError
+
+    def capture(self, request: Request, watch: Watch) -> Capture | None:
+        """Run a trial of the test's own traffic as `send` does, and keep its frames. Return None if it cannot.
+
+        The request is for a light load, and at most CAPTURE_FRAMES in each direction. Trials follow it as usual.
+        """
+        return None
 
     def arrived(self) -> int | None:
         """During a trial, return a count that grows as frames come back, if there is one."""
