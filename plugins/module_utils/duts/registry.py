@@ -12,7 +12,9 @@ from .pod import PodDut
 from .prox import ProxDut
 from .vpp import VppDut
 
-DRIVERS = ("vfio-pci", "iavf", "rdma", "af_xdp", "af_packet", "kernel", "none")
+DRIVERS = ("vfio-pci", "iavf", "rdma", "mlx5", "af_xdp", "af_packet", "kernel", "none")
+"""With `rdma` and `mlx5` a ConnectX stays with mlx5_core. VPP has a driver of its own, `rdma`, and can also use
+DPDK's, `mlx5`. The other programs have only DPDK's, and call it `rdma`."""
 _DPDK = ("vfio-pci", "rdma", "af_packet")
 
 
@@ -30,7 +32,7 @@ class Kind:
 
 
 KINDS = {
-    "vpp": Kind(VppDut, "vpp", (*_DPDK, "iavf", "af_xdp"), "startup.conf.j2", polls=True, build_key="prefix"),
+    "vpp": Kind(VppDut, "vpp", (*_DPDK, "mlx5", "iavf", "af_xdp"), "startup.conf.j2", polls=True, build_key="prefix"),
     "testpmd": Kind(TestpmdDut, "dpdk", _DPDK, polls=True, general=False, build_key="program"),
     "l3fwd": Kind(L3fwdDut, "dpdk", _DPDK, polls=True, general=False, build_key="program"),
     "prox": Kind(ProxDut, "prox", _DPDK, polls=True, general=False),
