@@ -9,7 +9,6 @@ from ...module_utils.generators.transactions import Transactions
 from ...module_utils.host.cores import cpus_of
 from .catalogue import Test
 from .inventory import Port
-from .nics import max_pps
 from .paths import Path
 from .placement import Facts, find_nic, usable_cores
 
@@ -50,7 +49,7 @@ def connections_obstacle(
 def transaction_loads(shape: Transactions, path: Path, frame: int, overhead_bytes: float) -> tuple[float, float, float]:
     """Return the least and the most transactions a second, and their frames' mean size."""
     frame_bytes = shape.mean_frame_bytes(frame)
-    line_pps = min(max_pps(port.limits.gbps, port.limits.mpps, frame_bytes + overhead_bytes) for port in path.ports)
+    line_pps = min(port.limits.max_pps(frame_bytes + overhead_bytes) for port in path.ports)
     return MIN_LOAD_CPS / shape.frames[0], line_pps / max(shape.frames), frame_bytes
 
 

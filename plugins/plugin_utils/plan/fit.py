@@ -15,7 +15,6 @@ from .dut_spec import dut_spec, is_held
 from .functions import CAVEATS
 from .generators import fit_generator
 from .inventory import Port
-from .nics import max_pps
 from .placement import Host, place_dut, usable_cores, with_spare_core
 from .plan import Case, Plan
 from .templates import functional_spec, traffic_for
@@ -78,7 +77,7 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
     frame_bytes = statistics.fmean(frame_sizes(case.frame)) + max(added, default=0) + unseen
     widest = max(frame_bytes, statistics.fmean(case.test.wire_sizes(case.frame)) + unseen)
     directions = 1 if case.test.traffic.one_way else 2
-    line_rate = directions * min(max_pps(port.limits.gbps, port.limits.mpps, widest) for port in case.path.ports)
+    line_rate = directions * min(port.limits.max_pps(widest) for port in case.path.ports)
     min_load = directions * MIN_LOAD_PPS
     if shape := case.test.traffic.transactions:
         min_load, line_rate, frame_bytes = transaction_loads(shape, case.path, int(case.frame), widest - frame_bytes)

@@ -11,8 +11,8 @@ from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import BenchError, suggestion, unknown
+from ...module_utils.host.cards import CARDS, Card, card_named, family_of_vfs, nic_name
 from ...module_utils.host.daemon import RUN_ROOT
-from .nics import NICS, Nic, nic_name
 
 Variables = Callable[[str, str], dict[str, Any]]
 """Given a host and a prefix, return its variables that start with the prefix."""
@@ -43,7 +43,7 @@ class Port:
     name: str
     link: str
     nic: str
-    limits: Nic
+    limits: Card
     pci: str | None = None
     interface: str | None = None
     mac: str | None = None
@@ -106,7 +106,7 @@ class Testbed:
         def virtual(node: Node) -> Node:
             ports = tuple(
                 replace(
-                    port, pci=None, interface=f"port{i}" if port.pci else port.interface, mac=None, limits=NICS["veth"]
+                    port, pci=None, interface=f"port{i}" if port.pci else port.interface, mac=None, limits=CARDS["veth"]
                 )
                 for i, port in enumerate(node.ports)
             )
@@ -224,13 +224,15 @@ def _port(host: str, name: str, value: object) -> Port:
     return Port(host, name, str(spec["link"]).strip().lower(), nic, _limits(what, nic, spec), **optional)
 
 
-def _limits(what: str, nic: str, spec: dict[str, Any]) -> Nic:
-    if nic not in NICS and "gbps" not in spec:
-        raise BenchError(f"{what}: {unknown('nic', spec['nic'], NICS)}. For another model, set the port's gbps")
-    limits = NICS.get(nic, Nic(0, 1e4, 0))
+def _limits(what: str, nic: str, spec: dict[str, Any]) -> Card:
+    limits = card_named(nic)
+    if values.flag(spec.get("vf", False), f"{what}: vf"):
+        limits = replace(limits, family=family_of_vfs(limits.family))
+    if not limits.gbps and "gbps" not in spec:
+        raise BenchError(f"{what}: {unknown('nic', spec['nic'], CARDS)}. For another model, set the port's gbps")
     if "gbps" in spec:
         gbps = values.number(spec["gbps"], f"{what}: gbps", "gbps", low=0.001, high=3200)
-        limits = replace(limits, gbps=gbps, link_gbps=gbps)
+        limits = limits.at_speed(gbps)
     if "mpps" in spec:
         limits = replace(limits, mpps=values.number(spec["mpps"], f"{what}: mpps", "mpps", low=1e-4, high=1e4))
     return limits

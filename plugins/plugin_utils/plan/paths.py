@@ -53,9 +53,9 @@ def rings(testbed: Testbed, through: tuple[Node, ...]) -> Iterator[Path]:
 
 def suits(port: Port, driver: str) -> bool:
     if driver == "vfio-pci":
-        return bool(port.pci) and not port.limits.mellanox
+        return bool(port.pci) and not port.limits.family.bifurcated
     if driver == "iavf":
-        return bool(port.pci) and port.vf and not port.limits.mellanox
+        return bool(port.pci) and port.vf and not port.limits.family.bifurcated
     if driver == "rdma":  # A representor has no address of its own.
-        return bool(port.pci or port.interface) and port.limits.mellanox
+        return bool(port.pci or port.interface) and port.limits.family.mlx5
     return driver == "none" or bool(port.pci or port.interface)
