@@ -47,7 +47,10 @@ ansible_facts:
         nics:
           description:
             - Each port's C(pci), C(interface), C(driver), C(management) and C(in_use), which means that it has an address.
-            - On PCI also C(device_id), C(numa), C(iommu_group), C(pcie_width), C(pcie_max_width), C(total_vfs), C(num_vfs) and C(physfn).
+            - On PCI also C(device_id), C(numa), C(iommu_group), C(total_vfs), C(num_vfs) and C(physfn).
+            - On PCI, C(pcie_gts) and C(pcie_width) are the speed in GT/s and the lanes of the narrowest link on the way to the CPU, and
+              C(pcie_bridge) is the bridge whose link that is, or null for the card's own. C(pcie_max_gts) and C(pcie_max_width) are what
+              the card can do. A VF has its PF's. They are 0 where there is no real link, as on an emulated or built-in NIC.
             - On PCI, C(missing) says what the NIC needs and the host lacks, such as an E810's DDP package. It is null otherwise.
             - With an interface also C(mac), C(mtu), C(link), C(speed_mbps), C(flow_control), C(firmware) and C(driver_version).
           type: list

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .nic_needs import need_of
+from .pcie import pcie_facts
 from .shell import read, run
 
 PCI, NET = Path("/sys/bus/pci/devices"), Path("/sys/class/net")
@@ -66,8 +67,7 @@ def _pci_facts(address: str) -> dict[str, Any]:
         "missing": need.message if need else None,
         "numa": max(0, int(read(device / "numa_node", "0"))),
         "iommu_group": link_name(device / "iommu_group"),
-        "pcie_width": int(read(device / "current_link_width") or 0),
-        "pcie_max_width": int(read(device / "max_link_width") or 0),
+        **pcie_facts(device),
         "total_vfs": int(read(device / "sriov_totalvfs", "0")),
         "num_vfs": int(read(device / "sriov_numvfs", "0")),
         "physfn": link_name(device / "physfn"),
