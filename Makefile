@@ -21,7 +21,7 @@ test-ssh: setup-dev
 	molecule test --scenario-name ssh
 
 test-lab: setup-dev
-	molecule/provision/install-tools
+	molecule/guests/install-tools
 	molecule test --scenario-name provision
 
 test-unattended: setup-dev

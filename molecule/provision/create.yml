@@ -7,7 +7,7 @@
   tasks:
     - name: Build its disk
       ansible.builtin.command:
-        argv: ["{{ playbook_dir }}/build-disk", "{{ guest.guest_dir }}"]
+        argv: ["{{ playbook_dir }}/../guests/build-disk", "{{ guest.guest_dir }}"]
       changed_when: true
 
     - name: Start QEMU

@@ -1,0 +1,2 @@
+---
+- {name: ethip4-ip4base-policed, blocks: [route, limit], traffic: {sources: 253}}
