@@ -14,7 +14,6 @@ from ansible_collections.dataplane.bench.plugins.plugin_utils.results.result imp
     new_result,
     now,
     with_measurement,
-    with_verdict,
 )
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.store import (
     read_result,
@@ -103,8 +102,3 @@ def test_a_search_starts_from_the_last_run_of_the_same_test(tmp_path):
     now_running = tmp_path / "20270102-000000-bbbb"
     assert with_hints({}, now_running, Identity("bed", method="ndrpdr")) == {"expected_pps": {"ndr": 2e6}}
     assert with_hints({}, now_running, Identity("other", method="ndrpdr")) == {}
-
-
-@pytest.mark.parametrize(("limit", "verdict"), [("max_load", "good"), ("generator", "limited"), (None, "bad")])
-def test_the_selftest_judges_the_tg_alone(limit, verdict):
-    assert with_verdict(mrr(limit=limit, dut="loop"))["message"].startswith(f"verdict: {verdict}")

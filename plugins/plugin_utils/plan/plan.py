@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,7 +10,9 @@ from typing import Any
 from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
+from ...module_utils.measure.options import MODULES
 from ...module_utils.values import choice
+from ..results.identity import digest
 from .cases import Case as Case
 from .cases import Expansion
 from .inventory import Port, Testbed
@@ -28,6 +30,12 @@ class Plan:
     cases: list[Case] = field(default_factory=list)
     left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))  # Test names, by reason.
     turns: Turns = field(default_factory=Turns)
+    job: str = ""
+    namesakes: set[tuple[str, ...]] = field(default_factory=set)  # Names that cases with different options share.
+
+    def tag_of(self, case: Case) -> str:
+        """Return what tells a case from others with the same names, if there are any."""
+        return digest(_options_of(case)) if _names_of(case) in self.namesakes else ""
 
     def used_ports(self) -> set[Port]:
         """Return the ports that this run itself drives."""
@@ -73,13 +81,15 @@ def make_plan(testbed: Testbed, settings: Settings) -> Plan:
     plan = Plan(
         testbed, settings.generator or choice(testbed.generator, "testbed_generator", GENERATORS), settings.hints
     )
-    cases: dict[tuple[object, ...], Case] = {}
+    cases: dict[tuple[tuple[str, ...], str], Case] = {}
     for part in settings.parts:
         expansion = Expansion(testbed, plan.generator_options, part, plan.left_out)
         if len(cases) + expansion.most_cases > MAX_CASES:
             raise BenchError(f"the plan has over {MAX_CASES:,} tests; select fewer")
         for case in expansion.cases():
-            cases.setdefault((case.name, case.dut, case.driver, case.path.nic), case)
+            cases.setdefault((_names_of(case), digest(_options_of(case))), case)
+    plan.namesakes = {names for names, count in Counter(names for names, _ in cases).items() if count > 1}
+    plan.job = settings.job
     plan.cases = _in_order(cases.values())
     if not plan.cases:
         reasons = "; ".join(f"{next(iter(names))}: {reason}" for reason, names in list(plan.left_out.items())[:3])
@@ -94,6 +104,20 @@ def make_plan(testbed: Testbed, settings: Settings) -> Plan:
         if not (port.pci or port.interface):
             raise BenchError(f"{port} needs a pci address or an interface name")
     return plan
+
+
+def _names_of(case: Case) -> tuple[str, ...]:
+    return (case.name, case.dut, case.driver, case.path.nic)
+
+
+def _options_of(case: Case) -> dict[str, Any]:
+    """Return the options that make a case another measurement. The DUT's commands may hold a password."""
+    defaults = {name: spec.get("default") for name, spec in MODULES[case.method][1].items()} | {"preset": "csit"}
+    return {
+        name: value
+        for name, value in case.options.items()
+        if value != defaults.get(name) and name not in ("dut_commands", "expected_pps")
+    }
 
 
 def _in_order(cases: Collection[Case]) -> list[Case]:

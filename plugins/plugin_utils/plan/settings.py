@@ -10,11 +10,11 @@ from ...module_utils import values
 from ...module_utils.duts.registry import DRIVERS, KINDS
 from ...module_utils.errors import BenchError, unknown
 from ...module_utils.generators.registry import GENERATORS
+from ...module_utils.host.cards import nic_name
 from ...module_utils.measure.options import MODULES, TUNABLE
 from .catalogue import Catalogue, Test, load_catalogue
 from .files import merged
 from .jobs import job_parts
-from .nics import nic_name
 from .selection import by_name, by_tags
 from .turns import Turns, parse_turns
 
@@ -56,6 +56,7 @@ class Settings:
     rehearse: bool
     hints: bool
     turns: Turns
+    job: str = ""
 
 
 def given(variables: dict[str, Any]) -> dict[str, Any]:
@@ -85,6 +86,7 @@ def parse_settings(variables: dict[str, Any]) -> Settings:
         values.flag(spec.get("rehearse", False), "benchmark_rehearse"),
         values.flag(spec.get("hints", True), "benchmark_hints"),
         parse_turns(spec),
+        job=values.choice(job, "job", catalogue.jobs) if job else "",
     )
 
 

@@ -5,35 +5,33 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .figures import CIRCUMSTANCES
-from .result import Result
+from .identity import NONE, Parts, Result, settings_of
+from .identity import differences as differences
 
 # These differ between runs on an unchanged machine, or only name a port.
 _RESTLESS = frozenset(
     ("calibration", "free", "memory_mb", "mac", "pci", "interface", "link", "in_use", "management", "ports", "id")
 )
-_SETTINGS = ("descriptors", "stanzas", "extra_plugins")
 
 
-def circumstances(result: Result) -> dict[str, str]:
-    """Hosts go by their place in the path, since another testbed has other names."""
-    given = result["identity"]["parameters"]
-    found = {key: given.get(key) for key in CIRCUMSTANCES} | {
-        "generator": result.get("generator") or given.get("generator")
-    }
+def circumstances(result: Result) -> Parts:
+    """Return the settings, and the hosts' facts. Hosts go by their place in the path, since names may differ."""
+    found = settings_of(result)
     duts = 0
     for index, (host, facts) in enumerate(result["environment"].items()):
-        duts += bool(index or host in result["duts"])
-        startup = result["duts"].get(host, {}).get("startup", {})
-        found[f"DUT{duts}" if duts else "TG"] = {**facts, **{key: startup.get(key) for key in _SETTINGS}}
-    return dict(_flat("", found))
+        if index or host in result["duts"]:
+            duts += 1
+        found |= _flat(f"DUT{duts} " if duts else "TG ", facts)
+    return found
 
 
 def _flat(prefix: str, values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in values.items():
-        if key in _RESTLESS or value is None or value == []:
+        if key in _RESTLESS or value is None:
             continue
-        if isinstance(value, dict):
+        if value == []:
+            yield prefix + key, NONE
+        elif isinstance(value, dict):
             yield from _flat(f"{prefix}{key} ", value)
         elif not isinstance(value, list):
             yield prefix + key, str(value)
@@ -41,8 +39,3 @@ def _flat(prefix: str, values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield from _flat(f"{prefix}{key} ", {str(index): item for index, item in enumerate(value)})
         else:
             yield prefix + key, ", ".join(map(str, value))
-
-
-def differences(old: Mapping[str, str], new: Mapping[str, str]) -> list[tuple[str, str, str]]:
-    keys = () if old == new else {**old, **new}
-    return [(key, old.get(key, "none"), new.get(key, "none")) for key in keys if old.get(key) != new.get(key)]

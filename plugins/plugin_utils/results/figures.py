@@ -2,38 +2,29 @@
 
 from __future__ import annotations
 
-import json
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .result import Result
+from .identity import LAB_KEYS as LAB_KEYS
+from .identity import TEST_KEYS as TEST_KEYS
+from .identity import Parts, Result, differences, identity_of
+from .identity import goal_of as goal_of
+from .identity import key_of as key_of
+from .identity import physical_cores as physical_cores
+from .status import STATUSES as STATUSES
+from .status import has_figures, is_failure
 
 Metric = dict[str, Any]
-LAB_KEYS = ("testbed", "dut", "nic", "driver")
-TEST_KEYS = (*LAB_KEYS, "test", "frame", "cores", "method")
-# Parameters that describe the lab or the effort, not what was asked of the DUT.
-CIRCUMSTANCES = ("generator", "limit_pps", "trial_count", "precision", "late_wait_s", "rest_s", "warmup_s")
 AT_LEAST = ("generator", "max_load", "timeout")
-STATUSES = ("failed", "generator_limited", "irregular", "passed")  # Worst first.
 _COSTS = ("s", "ms", "us", "ns", "clocks", "bytes", "frames", "%")
 
 
 def better_sign(unit: str) -> int:
     return -1 if unit in _COSTS else 1
-
-
-def physical_cores(cores: str) -> str:
-    """`2t1c` and `1t1c` are the same test on different CPUs, and a test that never started is only `1c`."""
-    return re.sub(r"^\d+t(?=\d+c$)", "", cores)
-
-
-def key_of(identity: dict[str, Any], keys: Iterable[str] = TEST_KEYS) -> tuple[str, ...]:
-    return tuple(physical_cores(identity[key]) if key == "cores" else identity.get(key, "") for key in keys)
 
 
 def headlines(result: Result) -> list[Metric]:
@@ -47,23 +38,12 @@ def labels_text(metric: Metric) -> str:
     return " ".join([f"{key}={value}" for key, value in metric["labels"].items()])
 
 
-def goal_of(result: Result, metric: str = "") -> dict[str, Any]:
-    """Return what a figure was measured under. Figures with different goals are different quantities."""
-    goal = {key: value for key, value in result["identity"]["parameters"].items() if key not in CIRCUMSTANCES}
-    if own := [each for each in goal.get("goals") or () if each.get("name") == metric]:
-        del goal["goals"]
-        goal |= own[0]
-        if not goal.get("latency_limit_us"):
-            goal.pop("latency_percentile", None)
-    return {key: float(value) if type(value) is int else value for key, value in goal.items() if value is not None}
-
-
 def typical_latency(result: Result) -> list[Metric]:
     """Return p50 and p99 of the worse direction, at the load nearest to half."""
     if result["identity"]["method"] == "http":  # Of its last mode.
         own = {metric["name"]: metric for metric in result["metrics"]}
         return [own[name] for name in ("latency_p50", "latency_p99") if name in own]
-    if result["status"] == "failed" or not (rows := result.get("latency")):
+    if not has_figures(result) or not (rows := result.get("latency")):
         return []
     percent = min((row["percent"] for row in rows), key=lambda percent: abs(percent - 50))
     found = {name: [row["us"].get(name) for row in rows if row["percent"] == percent] for name in ("p50", "p99")}
@@ -123,7 +103,7 @@ class Measured:
 
     @cached_property
     def failures(self) -> int:
-        return sum(result["status"] == "failed" for result in self.results)
+        return sum(map(is_failure, self.results))
 
     @cached_property
     def message(self) -> str:
@@ -145,20 +125,27 @@ class Measured:
 
 
 def gather(results: Sequence[Result], pool_builds: bool = False) -> list[Measured]:
-    """Gather repeats, in the order first measured. Different goals are never pooled."""
-    tests: dict[tuple[str, ...], list[Result]] = defaultdict(list)
+    """Gather repeats, in the order first measured. Results whose identities differ are never pooled."""
+    same_names: dict[tuple[str, ...], list[Result]] = defaultdict(list)
     for result in results:
-        tests[key_of(result["identity"], (*TEST_KEYS, "variant"))].append(result)
-    gathered: list[Measured] = []
-    for members in tests.values():
-        kinds: dict[tuple[str, str], list[Result]] = defaultdict(list)
-        for result in members:
-            if result["status"] != "failed":
-                build = "" if pool_builds else result["identity"]["build"]
-                kinds[build, json.dumps(goal_of(result), sort_keys=True)].append(result)
-        for result in members:
-            if result["status"] == "failed":  # It may not have got far enough to know its build or goals.
-                build = "" if pool_builds else result["identity"]["build"]
-                kinds[next((kind for kind in kinds if build in ("", kind[0])), (build, ""))].append(result)
-        gathered += map(Measured, kinds.values())
-    return gathered
+        same_names[key_of(result["identity"], (*TEST_KEYS, "variant"))].append(result)
+    varied = ("build",) if pool_builds else ()
+    return [Measured(repeats) for members in same_names.values() for repeats in split_unlike(members, varied)]
+
+
+def split_unlike(results: Sequence[Result], varied: Sequence[str] = ()) -> list[list[Result]]:
+    """Sort results into groups within which no part of the identity differs, but for the `varied` ones."""
+    if len(results) == 1:
+        return [list(results)]
+    groups: list[tuple[Parts, list[Result]]] = []
+    # A test without figures may know little of itself, so it joins a group and does not shape one.
+    for result in sorted(results, key=lambda result: not has_figures(result)):
+        identity = identity_of(result, without=varied)
+        for known, members in groups:
+            if not differences(known, identity):
+                known.update(identity)
+                members.append(result)
+                break
+        else:
+            groups.append((identity, [result]))
+    return [members for _, members in groups]

@@ -2,42 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
 from hdrh.histogram import HdrHistogram
 
-from ...module_utils.values import rate_text
-from ..plan.nics import WIRE_OVERHEAD_BYTES
+from ...module_utils.host.cards import WIRE_OVERHEAD_BYTES
+from .identity import Identity as Identity
+from .identity import Result as Result
+from .status import FAILED, PARTIAL, PASSED, status_of
 
-FORMAT = 1
-Result = dict[str, Any]
+FORMAT = 2
 THROUGHPUT_UNIT = "pps"
 
 # Why a figure is not simply the DUT's throughput.
 LIMITS = {
     "generator": "the generator was the limit, so the DUT can do at least this",
     "max_load": "no loss at the maximum load, so the DUT can do at least this",
-    "min_load": "too much loss even at the minimum load",
+    "min_load": "no throughput, as there was too much loss even at the minimum load",
     "timeout": "the search ran out of time before its bounds were close",
 }
-
-
-@dataclass(frozen=True)
-class Identity:
-    testbed: str
-    dut: str = ""
-    build: str = ""
-    nic: str = ""
-    driver: str = ""
-    test: str = ""
-    frame: str = ""
-    cores: str = ""
-    method: str = ""
-    parameters: dict[str, Any] = field(default_factory=dict)
-    repeat: int = 1
-    variant: str = ""  # Its name, if the run measured several builds.
 
 
 def now() -> str:
@@ -47,16 +32,12 @@ def now() -> str:
 def new_result(identity: Identity, started: str, rehearsal: bool = False) -> Result:
     empty: Result = {"metrics": [], "trials": [], "other_trials": [], "duts": {}, "environment": {}}
     head = {"format": FORMAT, "identity": asdict(identity), "rehearsal": rehearsal, "started": started, "ended": now()}
-    return {**head, "status": "passed", "message": "", **empty}
+    return {**head, "status": PASSED, "message": "", **empty}
 
 
 def failed(result: Result, message: str) -> Result:
     """A failed test keeps its trials, and gives no figure that could be mistaken for a result."""
-    return {**result, "status": "failed", "message": message, "metrics": []}
-
-
-def status_of(limit: str | None) -> str:
-    return {None: "passed", "generator": "generator_limited"}.get(limit, "irregular")
+    return {**result, "status": FAILED, "message": message, "metrics": []}
 
 
 def _metric(
@@ -92,7 +73,11 @@ def with_measurement(
     if measured["method"] == "functional":
         return {**result, "message": f"{len(measured.get('checks', ()))} checks passed"}
     metrics = list(measured.get("figures") or _rates(measured))
-    limits = {metric["name"]: metric["limit"] for metric in metrics if metric["limit"]}
+    status, message = status_of(*(metric["limit"] for metric in metrics)), _limits_text(metrics)
+    if status == FAILED:
+        return failed(result, message)
+    if latency_error := measured.get("latency_error"):
+        status, message = PARTIAL, joined(f"latency could not be measured: {latency_error}", message)
     rates = [] if "figures" in measured else list(metrics)
     if each := measured.get("frames_a_transaction"):
         metrics = [{**rate, "unit": "cps"} for rate in rates]
@@ -108,12 +93,21 @@ def with_measurement(
         **result,
         "metrics": metrics,
         "latency": [{**row, "histogram": _hdr(row["histogram"])} for row in measured.get("latency", ())],
-        "status": status_of("generator" if "generator" in limits.values() else next(iter(limits.values()), None)),
-        "message": "; ".join(
-            f"{', '.join(n.upper() for n in limits if limits[n] == limit)}: {LIMITS[limit]}"
-            for limit in dict.fromkeys(limits.values())
-        ),
+        "status": status,
+        "message": joined(message, *measured.get("notes", ())),
     }
+
+
+def joined(*messages: str) -> str:
+    return "; ".join(filter(None, messages))
+
+
+def _limits_text(metrics: list[Result]) -> str:
+    names: dict[str, list[str]] = {}
+    for metric in metrics:
+        if metric["limit"]:
+            names.setdefault(metric["limit"], []).append(metric["name"].upper())
+    return joined(*(f"{', '.join(each)}: {LIMITS[limit]}" for limit, each in names.items()))
 
 
 def _scaled(rate: Result, name: str, factor: float, unit: str) -> Result:
@@ -154,7 +148,7 @@ def with_runtime(
         "proofs": proofs,
         **{
             key: seen[key]
-            for key in ("build", "ports", "workers", "details", "configure_s", "functions_start_s")
+            for key in ("build", "layout", "ports", "workers", "details", "configure_s", "functions_start_s")
             if key in seen
         },
     }
@@ -162,19 +156,3 @@ def with_runtime(
         _metric(name, value, name.partition("_")[0], host=host) for name, value in seen.get("metrics", {}).items()
     ]
     return {**result, "duts": {**result["duts"], host: record}, "metrics": result["metrics"] + metrics}
-
-
-def with_verdict(result: Result) -> Result:
-    """Say in words whether this part of a new lab is fit for use."""
-    if not result["metrics"]:
-        return result
-    rate = next(metric for metric in result["metrics"] if metric["unit"] == THROUGHPUT_UNIT)
-    share = f"{rate_text(rate['value'] or 0)}, {100 * (rate['value'] or 0) / result['max_load_pps']:.1f}% of line rate"
-    if result["identity"]["dut"] != "loop":
-        verdict = "frames cross the DUT in both directions and its counters agree"
-        return {**result, "message": f"verdict: good; {verdict}. {result['message']}".strip()}
-    if rate["limit"] == "max_load":
-        return {**result, "status": "passed", "message": f"verdict: good; the TG alone sends and receives {share}"}
-    if rate["limit"] == "generator":
-        return {**result, "message": f"verdict: limited; the TG alone reaches {share}, and cannot measure a faster DUT"}
-    return failed(result, f"verdict: bad; the TG loses frames over its own cable, and receives {share}")

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import BenchError
+from .migration import upgraded
 from .result import FORMAT, Result
 
 SCHEMA = Path(__file__).with_name("result.schema.json")
@@ -43,7 +44,9 @@ def open_run(folder: Path) -> None:
 
 def result_path(folder: Path, identity: dict[str, Any]) -> Path:
     def name(*keys: str) -> str:
-        return re.sub(r"[^\w.-]|^\.", "_", "-".join(filter(None, (identity[key] for key in keys))))[:200]
+        return re.sub(r"[^\w.-]|^\.", "_", "-".join(filter(None, (identity[key] for key in keys))))[:190]
+
+    tag = f"-{name('tag')}" if identity.get("tag") else ""
 
     repeat = f"-{identity['repeat']}" if identity["repeat"] > 1 else ""
     if variant := identity.get("variant"):  # Names that differ only in punctuation must not share a file.
@@ -53,7 +56,7 @@ def result_path(folder: Path, identity: dict[str, Any]) -> Path:
         / "tests"
         / name("testbed")
         / name("dut")
-        / f"{name('nic', 'driver', 'frame', 'cores', 'test', 'method')}{repeat}.json"
+        / f"{name('nic', 'driver', 'frame', 'cores', 'test', 'method')}{tag}{repeat}.json"
     )
 
 
@@ -88,11 +91,19 @@ def _no_constant(name: str) -> None:
     raise ValueError(f"{name} is not a figure")
 
 
-def read_result(path: Path) -> Result:
+def read_json(path: Path) -> Any:
     try:
-        result = json.loads(path.read_bytes(), parse_constant=_no_constant)
+        return json.loads(path.read_bytes(), parse_constant=_no_constant)
     except (OSError, ValueError, RecursionError) as error:
         raise BenchError(f"{path} cannot be read: {error}") from None
+
+
+def read_result(path: Path) -> Result:
+    return checked_result(read_json(path), path)
+
+
+def checked_result(result: Any, path: Path) -> Result:
+    """Check what a file holds against the schema, and bring it to the present format."""
     version = result.get("format") if isinstance(result, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise BenchError(f"{path} has format {version}, and this release reads up to {FORMAT}; upgrade the collection")
@@ -102,7 +113,7 @@ def read_result(path: Path) -> Result:
         datetime.fromisoformat(result["ended"])
     except ValueError as fault:
         raise BenchError(f"{path} is not a result: {str(fault)[:200]}") from None
-    return dict(result)
+    return upgraded(result)
 
 
 def read_run(folder: Path) -> tuple[list[Result], list[str]]:

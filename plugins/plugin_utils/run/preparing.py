@@ -14,6 +14,7 @@ from ..plan.inventory import Port
 from ..plan.placement import DoesNotFitError, Host
 from ..results.store import open_run
 from . import resuming
+from .accounting import record_plan
 from .lab import Lab
 from .reserving import Reservations
 from .state import CaseState
@@ -95,7 +96,7 @@ def fit_all(step: Step) -> dict[str, Any]:
     plan = step.plan
     hosts = {node.name: host for node in plan.testbed.nodes if (host := step.work.load("ready", node.name))}
     limit_pps = Lab(step.lab_file).state.get("limit_pps")
-    cases, left_out, unfit = [], dict[str, dict[str, None]](), 0
+    cases, left_out, unfit = [], dict[str, dict[str, None]](), dict[int, str]()
     for index, case in enumerate(plan.cases):
         needed = [plan.testbed.tg.name, *(node.name for node in case.managed_nodes)]
         if set(needed) <= hosts.keys() and not step.work.load("recorded", step.testbed, index):
@@ -105,17 +106,18 @@ def fit_all(step: Step) -> dict[str, Any]:
             except DoesNotFitError as error:
                 left_out.setdefault(str(error), {})[case.test.name] = None
                 step.work.save(True, "recorded", step.testbed, index)
-                unfit += 1
+                unfit[index] = str(error)
                 continue
             except BenchError as error:
                 state.problem = str(error)
             step.work.save(state, "case", step.testbed, index)
             cases.append({"number": index, "name": case.name, "duts": needed[1:]})
     if left_out:
+        record_plan(step.run.folder, plan, unfit)
         lines = "\n".join(
             [f"{step.testbed}: its hosts are too small for some tests", *omissions(left_out, in_full=False)]
         )
-        if unfit == len(plan.cases):  # A run that measures nothing has failed, and its report says why.
+        if len(unfit) == len(plan.cases):  # A run that measures nothing has failed, and its report says why.
             step.work.save(lines, "problem", step.host)
             step.work.save(False, "recorded", step.testbed, 0)
         step.action.say(lines)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict
@@ -18,7 +17,10 @@ from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.values import listed
 from ..plan.plan import Plan
 from ..plan.settings import given
+from ..results.identity import key_in_run
+from ..results.status import is_failure
 from ..results.store import read_result, result_path, write_atomically
+from .accounting import record_plan
 from .state import CaseState
 from .step import Step
 
@@ -71,7 +73,7 @@ def settings_variables(step: Step) -> dict[str, Any]:
 
 def finished(folder: Path, plan: Plan) -> tuple[set[int], list[Path]]:
     """Return the places in the plan that have a result, and the files of the tests that failed or are damaged."""
-    places = {_key(asdict(CaseState.of(plan, index).identity)): index for index in range(len(plan.cases))}
+    places = {key_in_run(asdict(CaseState.of(plan, index).identity)): index for index in range(len(plan.cases))}
     done, spoilt = set(), []
     own = result_path(folder, asdict(CaseState.of(plan, 0).identity)).parents[1]
     for path in own.glob("*/*.json"):
@@ -80,9 +82,9 @@ def finished(folder: Path, plan: Plan) -> tuple[set[int], list[Path]]:
         except BenchError:
             spoilt.append(path)
             continue
-        if result["status"] == "failed":
+        if is_failure(result):
             spoilt.append(path)
-        elif (index := places.get(_key(result["identity"]))) is not None:
+        elif (index := places.get(key_in_run(result["identity"]))) is not None:
             done.add(index)
     return done, spoilt
 
@@ -90,6 +92,7 @@ def finished(folder: Path, plan: Plan) -> tuple[set[int], list[Path]]:
 def begin(step: Step, plan: Plan) -> None:
     """Keep the request, and leave out what is done."""
     folder, file = step.run.folder, _request_file(step.run.folder, str(step.testbed))
+    record_plan(folder, plan)
     if not file.exists():
         write_atomically(file, json.dumps(step.work.load("request", step.testbed), indent=1) + "\n")
         return
@@ -112,12 +115,6 @@ def _request_file(folder: Path, testbed: str) -> Path:
 def _words(value: object) -> list[str]:
     """Make `-e benchmark_frames=64,imix` equal to the same list in YAML."""
     return [json.dumps(value, sort_keys=True)] if isinstance(value, dict) else [str(word) for word in listed(value)]
-
-
-def _key(identity: dict[str, Any]) -> tuple[object, ...]:
-    """What the plan knows of an identity. Threads and builds are found on the hosts."""
-    known = ("testbed", "dut", "nic", "driver", "test", "frame", "method", "repeat")
-    return (*(identity[key] for key in known), identity.get("variant", ""), re.sub(r"^\d+t", "", identity["cores"]))
 
 
 def _digests(step: Step) -> dict[str, str]:

@@ -21,6 +21,7 @@ class CaseState:
     rehearsal: bool
     hints: bool
     turns: Turns
+    job: str
     skipped: bool = False  # A step that a bisection did not need.
     fitted: Fitted | None = None
     problem: str | None = None
@@ -33,21 +34,32 @@ class CaseState:
     def of(cls, plan: Plan, index: int, limit_pps: int | None = None) -> CaseState:
         case, testbed = plan.cases[index], plan.testbed
         identity = Identity(
-            testbed.name,
-            case.dut,
-            case.path.hops[0].node.build if case.dut == "external" else "",
-            "veth" if testbed.embedded else case.path.nic,
-            case.driver,
-            case.test.name,
-            case.frame,
-            f"{case.cores}c" if case.cores else "",
-            case.method,
-            {"generator": plan.generator_of(case), **({"limit_pps": limit_pps} if limit_pps else {})},
-            case.turn.repeat,
-            case.turn.build or (f"step {case.turn.step}" if case.turn.step else ""),
+            testbed=testbed.name,
+            dut=case.dut,
+            build=case.path.hops[0].node.build if case.dut == "external" else "",
+            nic="veth" if testbed.embedded else case.path.nic,
+            driver=case.driver,
+            test=case.test.name,
+            frame=case.frame,
+            cores=f"{case.cores}c" if case.cores else "",
+            method=case.method,
+            parameters={"generator": plan.generator_of(case), **({"limit_pps": limit_pps} if limit_pps else {})},
+            repeat=case.turn.repeat,
+            variant=case.turn.build or (f"step {case.turn.step}" if case.turn.step else ""),
+            tag=plan.tag_of(case),
         )
         title = f"{testbed.name} [{index + 1}/{len(plan.cases)}] {case.name} on {case.dut}{case.turn}"
-        return cls(case, testbed.name, testbed.tg.name, identity, title, testbed.rehearsal, plan.hints, plan.turns)
+        return cls(
+            case=case,
+            testbed=testbed.name,
+            tg=testbed.tg.name,
+            identity=identity,
+            title=title,
+            rehearsal=testbed.rehearsal,
+            hints=plan.hints,
+            turns=plan.turns,
+            job=plan.job,
+        )
 
     @property
     def fitted_identity(self) -> Identity:
@@ -61,5 +73,10 @@ class CaseState:
 
     def bare_result(self) -> dict[str, Any]:
         result = new_result(self.fitted_identity, self.started or now(), self.rehearsal)
-        builds = {"names": list(self.turns.builds), "bisect": self.turns.bisect}
-        return {**result, "builds": builds} if self.turns.builds else result
+        if self.turns.builds:
+            result["builds"] = {"names": list(self.turns.builds), "bisect": self.turns.bisect}
+        if self.job:
+            result["job"] = self.job
+        if self.case.verdict:
+            result["selftest"] = True
+        return result

@@ -16,7 +16,7 @@ from ..plan.functions import CAVEATS
 from ..report.table import headline
 from ..results.environment import environment
 from ..results.hints import with_hints
-from ..results.result import failed, now, with_measurement, with_runtime, with_verdict
+from ..results.result import failed, now, with_measurement, with_runtime
 from ..results.store import write_result
 from .bisecting import choose_build
 from .checking import check_frames
@@ -153,7 +153,7 @@ def _result(state: CaseState) -> dict[str, Any]:
     if fitted and fitted.circumstances:
         caveats = " and ".join(CAVEATS[key] for key in fitted.circumstances)
         result["message"] = "; ".join(filter(None, [caveats, result["message"]]))
-    return with_verdict(result) if state.case.verdict else result
+    return result
 
 
 def _label(step: Step, state: CaseState) -> str:
