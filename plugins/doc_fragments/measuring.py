@@ -79,6 +79,26 @@ options:
         to its destinations, and every load is transactions a second. It takes C(protocol) (C(udp) or C(tcp)),
         C(data_frames) in each direction (0), C(ports) for each client (63), and C(stateful), if the DUT keeps sessions.
     type: dict
+  arrival:
+    description:
+      - How the frames of each direction of O(traffic) must come back, as one mapping for each direction.
+      - C(frame_bytes) is their size with the FCS, or a list of the sizes that are right. For IMIX it is their mean.
+        By default a frame comes back as it left, or with the tags and the tunnel of the opposite direction.
+        Give it if the DUT adds a header of its own.
+      - With C(routed), frames must come back to the far port's MAC address, and not to the one that they left with.
+        It is true by default if the direction has a C(gateway).
+      - C(network) is the IP prefix behind the far port. If the DUT rewrites a destination address, it must lie in there.
+    type: list
+    elements: dict
+  port_names:
+    description: What messages call the generator's two ports. By default they have the names in O(generator).
+    type: list
+    elements: str
+  line_rate_gbps:
+    description:
+      - The most that the path carries in one direction. With a TRex profile, whose frames are known only once they
+        have been sent, O(max_load_pps) is lowered until they fit in it.
+    type: raw
   min_load_pps:
     description: The least load to try, all directions summed. By default 18,002 pps, or O(max_load_pps) if that is less.
     type: raw

@@ -87,6 +87,7 @@ class Generator(ABC):
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         self.spec, self.traffic = spec, traffic
         self.ports = [str(port) for port in listed(spec.get("ports"))]
+        self.port_names = self.ports  # What messages call them.
 
     @classmethod
     def obstacle(cls, spec: dict[str, Any], traffic: Traffic) -> str | None:
@@ -116,7 +117,7 @@ class Generator(ABC):
         return None
 
     def direction_name(self, index: int) -> str:
-        return f"{self.ports[index]} -> {self.ports[1 - index]}"
+        return f"{self.port_names[index]} -> {self.port_names[1 - index]}"
 
     def _two_port_traffic(self) -> Traffic:
         if len(set(self.ports)) != 2 or len(self.ports) != 2:

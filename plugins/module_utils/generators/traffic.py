@@ -15,6 +15,7 @@ from .transactions import Transactions, parse_transactions
 # 28 x 64, 16 x 570 and 4 x 1518, reduced and interleaved.
 IMIX = (64, 570, 64, 64, 570, 64, 1518, 64, 570, 64, 570, 64)
 FCS_BYTES = 4
+VLAN_BYTES = 4
 MIN_PAYLOAD_BYTES = 8
 UDP, ESP = 17, 50
 TUNNEL_BYTES = 50
@@ -74,7 +75,7 @@ class Direction:
     @property
     def added_bytes(self) -> int:
         """Tags and a tunnel add to the frame size."""
-        return 4 * len(self.vlans) + (TUNNEL_BYTES if self.tunnel else 0)
+        return VLAN_BYTES * len(self.vlans) + (TUNNEL_BYTES if self.tunnel else 0)
 
     @property
     def header_bytes(self) -> int:

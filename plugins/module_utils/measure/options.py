@@ -17,6 +17,9 @@ SHARED: Spec = {
     **BASE,
     "generator": {"type": "dict", "required": True},
     "traffic": {"type": "dict"},
+    "arrival": {"type": "list", "elements": "dict"},
+    "port_names": {"type": "list", "elements": "str"},
+    "line_rate_gbps": {"type": "raw"},
     "min_load_pps": {"type": "raw"},
     "max_load_pps": {"type": "raw", "required": True},
     "late_wait_s": {"type": "raw"},
@@ -81,5 +84,15 @@ MODULES = {
 }
 """Each method's module and its options."""
 
-_FROM_THE_PLAN = ("generator", "sealed_generator", "traffic", "hold_s", "turn_lock", "labels", "relayed", "frames")
+_FROM_THE_PLAN = (
+    "generator",
+    "sealed_generator",
+    "traffic",
+    "port_names",
+    "hold_s",
+    "turn_lock",
+    "labels",
+    "relayed",
+    "frames",
+)
 TUNABLE = {method: [name for name in spec if name not in _FROM_THE_PLAN] for method, (_, spec) in MODULES.items()}

@@ -29,6 +29,10 @@ class Session(ABC):
 
     def __init__(self, params: dict[str, Any], waits: dict[str, float] | None = None) -> None:
         self.generator = make_generator(params["generator"], params.get("traffic"))
+        if names := params.get("port_names"):
+            if len(names) != 2:
+                raise BenchError(f"port_names takes a name for each of the two ports, not {len(names)}")
+            self.generator.port_names = [str(name) for name in names]
         self.errands = Errands(params)
         self._transactions = self.generator.traffic.transactions if self.generator.traffic else None
         if self._transactions and self._transactions.needs_reset:

@@ -1,0 +1,44 @@
+"""How a test's frames should come back to the TG: the measuring modules' option `arrival`."""
+
+from __future__ import annotations
+
+import statistics
+from typing import Any
+
+from ...module_utils.generators.traffic import VLAN_BYTES, Direction, frame_sizes, parse_traffic
+from .addresses import tg_ends
+from .catalogue import Test
+from .paths import Path
+
+
+def planned_arrival(test: Test, path: Path, traffic: dict[str, Any], external: bool) -> list[dict[str, Any]]:
+    """Describe each direction's frames at the far port. A TRex profile's are its author's affair."""
+    directions = parse_traffic(traffic).directions
+    plain_bytes = statistics.fmean(frame_sizes(traffic["frame"])) if directions else 0
+    ends = tg_ends(test, path)
+    arrival = []
+    for index in range(len(directions)):
+        added = _added_bytes(path, directions, index, external)
+        if len(path.hops) == 1:  # No second DUT takes a block's header off again.
+            overhead = statistics.fmean(test.wire_sizes(traffic["frame"])) - plain_bytes
+            if overhead > max(direction.added_bytes for direction in directions):
+                added.append(added[0] + overhead)
+            elif overhead and len(directions) == 1:
+                added.append(overhead)
+        arrival.append(
+            {
+                "frame_bytes": sorted({plain_bytes + each for each in added}),
+                "routed": test.routed,
+                "network": str(ends[1 - index].prefix),
+            }
+        )
+    return arrival
+
+
+def _added_bytes(path: Path, directions: tuple[Direction, ...], index: int, external: bool) -> list[float]:
+    """A frame arrives at a port with the tags and the tunnel that this port's own frames leave with."""
+    if len(directions) == 2:
+        return [directions[1 - index].added_bytes]
+    if external:
+        return [VLAN_BYTES if path.tg_ports[1].vlan else 0]
+    return [0, directions[0].added_bytes]  # The far port sends nothing, so the DUT may keep or strip them.
