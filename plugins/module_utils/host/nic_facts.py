@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import fcntl
-import json
 import socket
 import struct
 from pathlib import Path
 from typing import Any
 
 from .nic_needs import need_of
+from .own_traffic import own_traffic
 from .pcie import pcie_facts
-from .shell import read, run
+from .shell import read
 
 PCI, NET = Path("/sys/bus/pci/devices"), Path("/sys/class/net")
 SIOCETHTOOL, GET_DRIVER_INFO, GET_PAUSE = 0x8946, 0x03, 0x12
@@ -34,27 +34,46 @@ def interfaces_of(address: str) -> list[str]:
 
 def nic_facts() -> list[dict[str, Any]]:
     """List every network device on PCI, whatever its driver, and then the other interfaces."""
-    addresses = _addresses()
-    management = _with_lower(_management(addresses))
-    in_use = _with_lower(set(addresses))
+    traffic = own_traffic()
     devices = [path.name for path in sorted(PCI.glob("*")) if read(path / "class").startswith("0x02")]
     owners = {name: address for address in devices for name in interfaces_of(address)}
     pairs: list[tuple[str | None, str | None]] = [(a, n) for a in devices for n in interfaces_of(a) or [None]]  # type: ignore[list-item]
     pairs += [(None, path.name) for path in sorted(NET.iterdir()) if path.is_dir() and path.name not in {*owners, "lo"}]
-    # A PF cannot be touched without taking its VFs down, and one function may own several interfaces.
-    vital = {owners[name] for name in management & owners.keys()}
+    # One function may own several interfaces, and a PF cannot be touched without taking its VFs down.
+    vital = _devices_of(traffic.management, devices)
     vital |= {parent for address in vital if (parent := link_name(PCI / address / "physfn"))}
+    vital |= {partner for address in vital for partner in _bonded_with(address, owners)}
+    busy = _devices_of(traffic.in_use, devices) | set(filter(_is_in_another_namespace, devices))
     return [
         {
             "pci": address,
             "interface": name,
             **(_pci_facts(address) if address else {}),
             **(_interface_facts(name) if name else {}),
-            "in_use": name in in_use,
-            "management": name in management or address in vital,
+            "in_use": name in traffic.in_use or address in busy,
+            "management": name in traffic.management or address in vital,
         }
         for address, name in pairs
     ]
+
+
+def _devices_of(names: frozenset[str], devices: list[str]) -> set[str]:
+    """Find the PCI devices behind interfaces. That of a subfunction is further up the tree than its own."""
+    above = {part for name in names for part in (NET / name).resolve().parts}
+    return set(devices) & {*names, *above}
+
+
+def _bonded_with(address: str, owners: dict[str, str]) -> set[str]:
+    """A card may spread a VF's traffic over the bond that its PF is in."""
+    members = [path.name for name in interfaces_of(address) for path in (NET / name).glob("master/lower_*")]
+    is_bond = any((NET / name / "master/bonding").exists() for name in interfaces_of(address))
+    return {owners.get(member.removeprefix("lower_"), address) for member in members} if is_bond else set()
+
+
+def _is_in_another_namespace(address: str) -> bool:
+    """sysfs keeps the directory of such a device's interfaces, and shows nothing in it."""
+    directories = [*(PCI / address).glob("net"), *(PCI / address).glob("virtio*/net")]
+    return bool(directories) and not interfaces_of(address)
 
 
 def _pci_facts(address: str) -> dict[str, Any]:
@@ -100,35 +119,3 @@ def _ethtool(name: str, command: int) -> bytes:
         except OSError:
             return bytes(256)
     return answer.raw
-
-
-def _addresses() -> dict[str, list[str]]:
-    links = json.loads(run("ip", "-j", "address", "show", "scope", "global"))
-    found = {link.get("ifname"): [entry["local"] for entry in link.get("addr_info", []) if entry] for link in links}
-    return {name: addresses for name, addresses in found.items() if addresses}
-
-
-def _management(addresses: dict[str, list[str]]) -> set[str]:
-    """Find the interfaces that carry a default route or either end of an open TCP connection."""
-    routes = [
-        route
-        for family in ("-4", "-6")
-        for route in json.loads(run("ip", "-j", family, "route", "show", "default") or "[]")
-    ]
-    connections = [line.split()[2:4] for line in run("ss", "-Htn", "state", "established").splitlines()]
-    own, peers = ({_host(ends[end]) for ends in connections} for end in (0, 1))
-    for peer in sorted(peers)[:64]:
-        routes += json.loads(run("ip", "-j", "route", "get", peer, check=False) or "[]")
-    names = {hop["dev"] for route in routes for hop in route.get("nexthops", [route]) if "dev" in hop}
-    names |= {ends[0].rpartition(":")[0].partition("%")[2] for ends in connections}
-    return (names | {name for name, held in addresses.items() if own & set(held)}) - {"", "lo"}
-
-
-def _host(endpoint: str) -> str:
-    return endpoint.rpartition(":")[0].partition("%")[0].strip("[]").removeprefix("::ffff:")
-
-
-def _with_lower(names: set[str]) -> set[str]:
-    """Add the ports under bonds, bridges and VLANs."""
-    lower = {path.name[len("lower_") :] for name in names for path in (NET / name).glob("lower_*")}
-    return names | _with_lower(lower) if lower else names

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..errors import BenchError, unknown
+from .cards import FAMILIES
 from .nic_facts import PCI as PCI
 from .nic_facts import interfaces_of, link_name
 from .shell import read, run, wait_until
+from .siblings import check_siblings
+from .user_switches import open_files
 
 VFIO = "vfio-pci"
 KERNEL = "kernel"
 # DPDK shares these devices with the kernel's driver, so they must stay bound to it.
-BIFURCATED = ("mlx4_core", "mlx5_core", "mana")
+BIFURCATED = tuple(driver for family in FAMILIES if family.bifurcated for driver in family.kernel_drivers)
 NOIOMMU = Path("/sys/module/vfio/parameters/enable_unsafe_noiommu_mode")
 # NICs, co-processors such as QuickAssist, DMA engines, and crypto and other accelerators. Never a disk's controller.
 _DATA_PLANE_CLASSES = ("0x02", "0x0b40", "0x0880", "0x10", "0x12")
@@ -35,7 +37,10 @@ def refuse_if_needed_by_host(nic: dict[str, Any]) -> None:
     if nic["management"]:
         raise BenchError(f"{name} carries the management connection; use another port")
     if nic["in_use"]:
-        raise BenchError(f"{name} has an IP address, so the host is using it; remove the address or use another port")
+        raise BenchError(
+            f"{name} has an IP address, or serves a bridge, a VLAN or another network namespace,"
+            " so the host is using it; free it or use another port"
+        )
 
 
 def check_vfio(address: str, nics: list[dict[str, Any]], needs_iommu: bool = True) -> None:
@@ -49,6 +54,7 @@ def check_vfio(address: str, nics: list[dict[str, Any]], needs_iommu: bool = Tru
             raise BenchError(
                 f"{address} shares IOMMU group {group} with {nic['pci']}, which carries the management connection"
             )
+    check_siblings(nics, [address], for_trex=False)
     if not (kind := read(PCI / address / "class")).startswith(_DATA_PLANE_CLASSES):
         raise BenchError(f"{address} is neither a NIC nor an accelerator (its PCI class is {kind}); check the address")
     if int(read(PCI / address / "sriov_numvfs", "0")):
@@ -111,15 +117,5 @@ def refuse_if_open(address: str) -> None:
     nodes = {f"/dev/vfio/{group}", f"/dev/vfio/noiommu-{group}"}
     nodes |= {f"/dev/vfio/devices/{path.name}" for path in (PCI / address).glob("vfio-dev/*")}
     for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):  # It ended meanwhile.
-            if any(_target(file) in nodes for file in (process / "fd").iterdir()):
-                raise BenchError(
-                    f"{address} is in use by process {process.name} ({read(process / 'comm')}); stop it first"
-                )
-
-
-def _target(link: Path) -> str | None:
-    try:
-        return str(link.readlink())
-    except OSError:
-        return None
+        if nodes & set(open_files(process).values()):
+            raise BenchError(f"{address} is in use by process {process.name} ({read(process / 'comm')}); stop it first")
