@@ -7,7 +7,7 @@ TEST_TOOLS = dpdk-testpmd:dpdk-dev:dpdk-tools sshd:openssh-server ssh:openssh-cl
 	gpg:gnupg:gnupg2 apt-ftparchive:apt-utils sudo:sudo openssl:openssl git:git ovs-vsctl:openvswitch-switch:openvswitch \
 	ovs-vswitchd-dpdk:openvswitch-switch-dpdk:openvswitch-dpdk nginx:nginx wrk:wrk conntrack:conntrack:conntrack-tools
 
-.PHONY: demo test test-ssh test-lab test-unattended test-install test-reports test-services lint bench docs setup setup-dev
+.PHONY: demo test test-ssh test-lab test-pci test-unattended test-install test-reports test-services lint bench docs setup setup-dev
 
 demo: setup
 	ansible-playbook benchmark.yml -l 2n-veth
@@ -23,6 +23,16 @@ test-ssh: setup-dev
 test-lab: setup-dev
 	molecule/guests/install-tools
 	molecule test --scenario-name provision
+
+# TREX_DIR is an unpacked TRex, and VPP_PREFIX the tree that holds bin/vpp.
+ifeq ($(and $(TREX_DIR),$(VPP_PREFIX)),)
+test-pci:
+	@echo "Skipped: test-pci needs real programs. Set TREX_DIR and VPP_PREFIX."
+else
+test-pci: setup-dev
+	molecule/guests/install-tools
+	molecule test --scenario-name pci
+endif
 
 test-unattended: setup-dev
 	pytest tests/unattended

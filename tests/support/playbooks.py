@@ -40,11 +40,18 @@ def command(playbook, folder, *args, **variables):
     return [ANSIBLE_PLAYBOOK, str(playbook), *map(str, args), "-e", json.dumps(variables)]
 
 
-def play(playbook, folder, *args, prefix=(), **variables):
+def play(playbook, folder, *args, prefix=(), timeout_s=900, **variables):
     argv = [*prefix, *command(playbook, folder, *args, **variables)]
     env = {**os.environ, "ANSIBLE_NOCOLOR": "1"}
     done = subprocess.run(
-        argv, cwd=ROOT, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=900, check=False
+        argv,
+        cwd=ROOT,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=timeout_s,
+        check=False,
     )
     return Outcome(done.returncode, done.stdout + done.stderr, Path(folder) / "latest")
 
