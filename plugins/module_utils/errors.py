@@ -5,6 +5,11 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 
+# A slip of the hand keeps most of a name. Below this, the nearest name is simply another word.
+_LIKENESS = 0.6
+_LISTED_BESIDE_A_GUESS = 12
+_LISTED_WITH_NO_GUESS = 60
+
 
 class BenchError(Exception):
     """A failure whose message names the cause and needs no traceback."""
@@ -15,13 +20,18 @@ def os_cause(error: OSError) -> str:
 
 
 def suggestion(name: object, valid: Iterable[str]) -> str:
-    choices = list(valid)
-    nearest = difflib.get_close_matches(str(name), [c for c in choices if c[:-1] == name] or choices, 1, 0.3)
-    return "".join(f"; did you mean '{each}'?" for each in nearest)
+    """Offer the valid name that `name` looks like a misspelling of, if there is one."""
+    typed = str(name).lower()
+    spellings = {each.lower(): each for each in valid}
+    plurals = [each for each in spellings if each[:-1] == typed]
+    nearest = difflib.get_close_matches(typed, plurals or spellings, n=1, cutoff=_LIKENESS)
+    return f"; did you mean '{spellings[nearest[0]]}'?" if nearest else ""
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> BenchError:
-    """Build the error for a misspelt name, with the nearest valid one."""
+    """Build the error for a name that is not valid, with the one that was probably meant, and the valid ones."""
     names = sorted(valid)
-    listing = f" (valid: {', '.join(names)})" if 0 < len(names) <= 12 else ""
-    return BenchError(f"unknown {what} '{name}'{suggestion(name, names)}{listing}")
+    guess = suggestion(name, names)
+    most = _LISTED_BESIDE_A_GUESS if guess else _LISTED_WITH_NO_GUESS
+    listing = f" (valid: {', '.join(names)})" if 0 < len(names) <= most else ""
+    return BenchError(f"unknown {what} '{name}'{guess}{listing}")

@@ -12,16 +12,27 @@ from pathlib import Path
 from ..errors import BenchError
 
 
-def run(*argv: object, stdin: str | None = None, check: bool = True, timeout_s: float = 600) -> str:
+def run(
+    *argv: object,
+    stdin: str | None = None,
+    check: bool = True,
+    timeout_s: float = 600,
+    called: str | None = None,
+    censor: Callable[[str], str] = str,
+) -> str:
+    """Return a program's output. An error quotes its words, unless it is `called` something, and what it said."""
     words = [str(word) for word in argv]
+    name = called or f"'{shlex.join(words)[:200]}'"
     try:
         done = subprocess.run(words, input=stdin or "", capture_output=True, text=True, timeout=timeout_s, check=False)
-    except FileNotFoundError:
-        raise BenchError(f"the program '{words[0]}' is not installed") from None
+    except (FileNotFoundError, PermissionError) as error:
+        program = f"the program of {called}" if called else f"the program '{words[0]}'"
+        fault = "is not installed" if isinstance(error, FileNotFoundError) else "is not executable"
+        raise BenchError(f"{program} {fault}") from None
     except subprocess.TimeoutExpired:
-        raise BenchError(f"'{shlex.join(words)[:200]}' did not end in {timeout_s:g} s") from None
+        raise BenchError(f"{name} did not end in {timeout_s:g} s") from None
     if check and done.returncode:
-        raise BenchError(f"'{shlex.join(words)[:200]}' failed: {(done.stderr or done.stdout).strip()[-1000:]}")
+        raise BenchError(f"{name} failed: {censor(done.stderr or done.stdout).strip()[-1000:]}")
     return done.stdout
 
 
