@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from ansible_collections.dataplane.bench.plugins.module_utils.generators.trex import CLIENT_PATH
+from ansible_collections.dataplane.bench.plugins.module_utils.generators.trex_base import CLIENT_PATH
 from ansible_collections.dataplane.bench.plugins.module_utils.measure.meter import Meter, Pacing
 
 from tests.benchmarks.tables import Silent, show

@@ -12,7 +12,7 @@ from ..errors import BenchError
 from ..host.shell import wait_until
 from .base import QUIET_S, Counts, Request, Watch
 from .traffic import Span, Traffic
-from .trex import CHECK_EVERY_S, TrexGenerator, import_client
+from .trex_base import CHECK_EVERY_S, TrexBase, import_client
 
 SERVER_PORT = 8080
 MAX_START_S = 10.0
@@ -21,11 +21,9 @@ TIMING_S = 0.004  # Two readings of the counters.
 MAX_STRETCH = 0.05
 
 
-class AstfGenerator(TrexGenerator):
+class AstfGenerator(TrexBase):
     measures_latency = False
-    captures = False
     stops_early = False
-    ends_on_request = False
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         super().__init__(spec, traffic)
@@ -40,26 +38,15 @@ class AstfGenerator(TrexGenerator):
         self._api = import_client(self.spec.get("dir"))
         self._astf = importlib.import_module("trex.astf.api")
         with self._errors("cannot connect to TRex, which needs --astf for transactions"):
-            self._client = client = self._astf.ASTFClient(
-                server="127.0.0.1", sync_port=self._rpc_port, async_port=self._publisher_port
-            )
-            client.connect()
-        cleanup.callback(self._disconnect)
+            self._connect(self._astf.ASTFClient, cleanup)
         with self._errors("TRex's ports are owned by someone else"):
-            client.acquire()
+            self._client.acquire()
         with self._errors("TRex refused the traffic"):
-            client.reset()
+            self._client.reset()
             ports = self._await_links()
-            client.set_service_mode(enabled=True)
-            for port, direction in zip(self._ids, self._traffic.directions):
-                if direction.dst_mac:
-                    client.set_l2_mode(port, direction.dst_mac.first.to_bytes(6, "big").hex(":"))
-            client.set_service_mode(enabled=False)
-            self._await_silence()
-            self._find_pause_counters()
-            version = client.get_server_version()["version"]
-        drivers = [port["driver"] for port in ports]
-        return {"version": version, "mode": "astf", "drivers": drivers, "tolerance_s": self._tolerance_s}
+            dst_macs = {port: way.dst_mac for port, way in zip(self._ids, self._traffic.directions)}
+            self._aim({port: mac.first.to_bytes(6, "big").hex(":") for port, mac in dst_macs.items() if mac})
+            return {**self._get_ready(ports), "mode": "astf"}
 
     def send(self, request: Request, watch: Watch) -> Counts:
         # A stateful DUT is measured at its scale only if every trial goes through each session once.

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-from ..errors import BenchError
 from .frames import FRAMES_A_TUNNEL, Field, Frames
-from .traffic import UDP
+from .traffic import FCS_BYTES, UDP, Direction, Span
 
 LATENCY_PAYLOAD_BYTES = 16
+SHORTEST_FRAME_BYTES = 60
+_SRC_MAC_FLAG, _DST_MAC_FLAGS = 0b001, 0b110
 
 
 def load_streams(api: ModuleType, frames: Frames) -> list[Any]:
@@ -43,23 +44,44 @@ def single_streams(api: ModuleType, frames: Sequence[bytes]) -> list[Any]:
     ]
 
 
-def latency_stream(api: ModuleType, frames: Frames, group: int, pps: float) -> Any:
-    frame = frames.first_frame()
-    if len(frame) - frames.header_bytes < LATENCY_PAYLOAD_BYTES:
-        raise BenchError(f"TRex needs {LATENCY_PAYLOAD_BYTES} bytes of payload to measure latency; use a larger frame")
+def idle_stream(api: ModuleType) -> Any:
+    """Return a stream that runs on every core and sends nothing. TRex would end a dummy stream at once."""
+    packet = api.STLPktBuilder(pkt_buffer=bytes(SHORTEST_FRAME_BYTES))
+    return api.STLStream(packet=packet, mode=api.STLTXCont(pps=1), start_paused=True)
+
+
+def latency_frame(direction: Direction, size: int, src_mac: Span, dst_mac: Span) -> bytes:
+    """Return the first flow's frame, made longer if it has no room for TRex's timestamp."""
+    least = direction.header_bytes + LATENCY_PAYLOAD_BYTES + FCS_BYTES
+    return Frames(direction, (max(size, least),), src_mac, dst_mac).first_frame()
+
+
+def latency_stream(api: ModuleType, frame: bytes, *, like: Any, group: int, pps: float) -> Any:
+    """Its MAC addresses come from the frame or from the port, as those of the stream `like` do."""
+    flags = like.to_json()["flags"]
     return api.STLStream(
         packet=api.STLPktBuilder(pkt_buffer=frame),
         mode=api.STLTXCont(pps=pps),
         flow_stats=api.STLFlowLatencyStats(pg_id=group),
-        mac_src_override_by_pkt=True,
-        mac_dst_override_mode=api.STLStreamDstMAC_PKT,
+        mac_src_override_by_pkt=bool(flags & _SRC_MAC_FLAG),
+        mac_dst_override_mode=(flags & _DST_MAC_FLAGS) >> 1,
     )
+
+
+def varies_in_size(stream: Any) -> bool:
+    return any(step["type"] == "trim_pkt_size" for step in stream.to_json()["vm"].get("instructions", ()))
+
+
+def field_engine_obstacle(direction: Direction) -> str | None:
+    """Say why TRex cannot step through this direction's flows, if it cannot."""
+    covered = (direction.src_ip, direction.dst_ip, direction.src_port, direction.dst_port)
+    if direction.version == 6 and direction.protocol == UDP and any(span.count > 1 for span in covered):
+        return "TRex cannot correct UDP checksums over IPv6 on every NIC; use one flow, or another protocol"
+    return None
 
 
 def _field_engine(api: ModuleType, frames: Frames) -> Any:
     fields = {field.name: field for field in frames.fields}
-    if fields and frames.direction.version == 6 and frames.direction.protocol == UDP:
-        raise BenchError("TRex cannot correct UDP checksums over IPv6 on every NIC; use one flow, or another protocol")
     program = []
     for end in ("src", "dst"):
         if f"{end}_ip" in fields and f"{end}_port" in fields and not frames.direction.random:

@@ -76,6 +76,16 @@ def _listening() -> str:
     return "; ".join(re.sub(r"^(\S+\s+){3}|\s\S+:\*", "", line).strip() for line in lines)
 
 
+def running_arguments(rpc_port: int) -> list[str] | None:
+    """Return the arguments of the server that listens on this port, which no request of its API reports."""
+    owner = re.search(r'"_t-rex-64[^"]*",pid=(\d+)', run("ss", "-Hltnp", f"sport = :{rpc_port}"))
+    if not owner:
+        return None
+    words = read(Path(f"/proc/{owner[1]}/cmdline")).rstrip("\0").split("\0")[1:]
+    # The configuration's path says nothing of how the server runs, and differs between testbeds.
+    return [word for word, before in zip(words, ["", *words]) if "--cfg" not in (word, before)]
+
+
 def control_trex(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     server = TrexServer(Path(params["run_dir"]) if check_mode else run_folder(params["run_dir"]))
     if params["state"] == "stopped":
