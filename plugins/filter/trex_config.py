@@ -43,11 +43,11 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils.errors import BenchError
-from ..module_utils.values import cpu_list, interface_name, mac_address, pci_address
-from ..plugin_utils.plan.dut_spec import STANDARD_MTU
+from ..module_utils.host.cards import card_with_id
+from ..module_utils.values import cpu_list, interface_name, mac_address, number, pci_address
 from ..plugin_utils.plan.fit import made_up_mac
-from ..plugin_utils.plan.generators import trex_server
 from ..plugin_utils.plan.placement import find_nic
+from ..plugin_utils.plan.trex import JUMBO_MTU, trex_server
 from ..plugin_utils.run.action import plain
 
 
@@ -71,7 +71,9 @@ def _wire(facts: dict[str, Any], port: dict[str, Any]) -> dict[str, Any]:
     nic = find_nic(facts, wire)
     # A PCI port's own address is hidden once it is on vfio, and the configuration must not change with that.
     mac = mac_address(port["mac"], "trex_ports: mac") if port.get("mac") else made_up_mac(pci) if pci else nic["mac"]
-    return {**wire, "mac": mac, "mtu": STANDARD_MTU if pci else nic["mtu"]}
+    card = card_with_id(nic.get("device_id"))
+    gbps = number(port.get("gbps") or (card.link_gbps if card else 0), "trex_ports: gbps", "gbps")
+    return {**wire, "mac": mac, "gbps": gbps, "mtu": JUMBO_MTU if pci else nic["mtu"]}
 
 
 class FilterModule:

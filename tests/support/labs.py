@@ -46,6 +46,8 @@ def skylake(node, numa=0, smt=2, free_pages=8192, **nic):
         "in_use": False,
         "pcie_width": 8,
         "pcie_max_width": 8,
+        "pcie_gts": 8,
+        "pcie_max_gts": 8,
     }
     facts = {
         "uid": 0,

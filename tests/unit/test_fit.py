@@ -74,7 +74,7 @@ def test_a_native_driver_takes_the_place_of_dpdk():
     assert "dev pci/0000:18:00.0 { driver iavf port 0 { name side0 num-rx-queues 1" in conf["devices"]
 
 
-def test_any_stanza_can_be_replaced_removed_or_added():
+def test_any_stanza_can_be_changed_removed_or_added():
     plan = plan_for("2n-skx")
     hosts = hosts_of(plan)
     hosts["2n-skx-dut1"].setup["vpp"]["stanzas"] = {
@@ -83,7 +83,8 @@ def test_any_stanza_can_be_replaced_removed_or_added():
         "l2learn": "limit 5",
     }
     conf = stanzas(fit(plan, plan.cases[0], hosts))
-    assert (conf["buffers"], conf["l2learn"], "api-segment" in conf) == ("buffers-per-numa 99", "limit 5", False)
+    assert conf["buffers"].endswith("page-size default-hugepage buffers-per-numa 99")
+    assert (conf["l2learn"], "api-segment" in conf) == ("limit 5", False)
 
 
 def test_trex_gets_cores_of_its_own_beside_its_ports_and_limited_memory():
@@ -138,7 +139,7 @@ def test_too_few_cores_or_hugepages_are_named_with_both_numbers():
     [
         ({"management": True}, "management connection"),
         ({"in_use": True}, "has an IP address"),
-        ({"pcie_width": 4}, "4 of its 8 PCIe lanes"),
+        ({"pcie_width": 2}, "8 GT/s on 2 lanes, and the card can do 8 GT/s on 8"),
         ({"pci": "0000:99:00.0"}, "no network port 0000:18:00.0"),
     ],
 )

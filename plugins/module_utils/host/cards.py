@@ -20,10 +20,13 @@ class Rss:
     addresses: bool = True
     udp_ports: bool = True
     tcp_ports: bool = True
+    random_key: bool = False  # The driver draws a new key at each start.
 
 
 NO_RSS = Rss(addresses=False, udp_ports=False, tcp_ports=False)
-_WITHOUT_UDP_PORTS = Rss(udp_ports=False)
+_RDMA_RSS = Rss(udp_ports=False)  # VPP's own driver asks for addresses and TCP ports.
+_RANDOM_KEY = Rss(random_key=True)
+_RANDOM_KEY_WITHOUT_UDP_PORTS = Rss(udp_ports=False, random_key=True)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ class Trex:
     # filter, or with --software, TRex's cores receive and read every frame.
     hardware_filter: bool = False
     filter_sees_vlan: bool = True
-    several_cores: bool = True
+    filter_works: bool = True  # An E810's reads the DSCP bits only, and misses TRex's mark (trex-core issue 932).
+    most_cores: int | None = None  # Each core that sends needs a queue, and TRex keeps two more.
+    counts_bytes_exactly: bool = False  # Its byte counters include each frame's FCS exactly once.
     # It must be told the MTU, or it asks for one that the card refuses (trex-core issue 1204).
     needs_port_mtu: bool = False
     # It sends only the first buffer of a frame that its field engine splits in two (trex-core issue 1205).
@@ -65,12 +70,13 @@ class Family:
     bifurcated: bool = False  # DPDK works beside the kernel's driver, so the card must never go to vfio-pci.
     mlx5: bool = False  # DPDK's mlx5 driver and VPP's rdma driver can drive it.
     iavf: bool = False  # VPP's iavf driver can drive its VFs.
+    bridges: bool = True  # It can receive frames for other MAC addresses than its own, and VLAN tags.
     max_mtu: int | None = None
     max_rx_queues: int | None = None
     needs_scatter: bool = False  # A frame larger than one buffer is refused unless scattered receive is asked for.
     counts_each_queue: bool = True  # DPDK's statistics tell its receive queues apart.
     dpdk_rss: Rss = Rss()
-    kernel_rss: Rss = Rss()
+    kernel_rss: Rss = _RANDOM_KEY
     lldp: LldpFlag | None = None
     firmware: str | None = None  # A file under /lib/firmware, which DPDK can read only uncompressed.
     libraries: tuple[str, ...] = ()
@@ -79,8 +85,8 @@ class Family:
 
     def rss(self, driver: str) -> Rss:
         """Return what is hashed under one of the values of `benchmark_drivers`."""
-        if driver == "rdma":  # VPP's own driver asks for addresses and TCP ports.
-            return _WITHOUT_UDP_PORTS
+        if driver == "rdma":
+            return _RDMA_RSS
         if driver in ("vfio-pci", "mlx5", "iavf"):
             return self.dpdk_rss
         return self.kernel_rss
@@ -93,8 +99,8 @@ IXGBE = Family(
     max_mtu=9710,
     max_rx_queues=16,
     counts_each_queue=False,
-    kernel_rss=_WITHOUT_UDP_PORTS,
-    trex=Trex(hardware_filter=True, filter_sees_vlan=False),
+    kernel_rss=_RANDOM_KEY_WITHOUT_UDP_PORTS,
+    trex=Trex(hardware_filter=True, filter_sees_vlan=False, counts_bytes_exactly=True),
 )
 IXGBE_VF = Family(
     kernel_drivers=("ixgbevf",),
@@ -102,7 +108,8 @@ IXGBE_VF = Family(
     max_mtu=9710,
     max_rx_queues=4,
     counts_each_queue=False,
-    kernel_rss=_WITHOUT_UDP_PORTS,
+    trex=Trex(most_cores=2),
+    kernel_rss=_RANDOM_KEY_WITHOUT_UDP_PORTS,
 )
 I40E = Family(
     kernel_drivers=("i40e",),
@@ -110,7 +117,7 @@ I40E = Family(
     iavf=True,
     max_mtu=9702,
     lldp=LldpFlag(name="disable-fw-lldp", quiet="on", usual="off"),
-    trex=Trex(hardware_filter=True, needs_whole_card=True),
+    trex=Trex(hardware_filter=True, needs_whole_card=True, counts_bytes_exactly=True),
 )
 ICE = Family(
     kernel_drivers=("ice",),
@@ -120,7 +127,14 @@ ICE = Family(
     lldp=LldpFlag(name="fw-lldp-agent", quiet="off", usual="on"),
     firmware="intel/ice/ddp/ice.pkg",
     rdma_driver="irdma",
-    trex=Trex(hardware_filter=True, sends_first_segment_only=True, rx_counter_bits=32),
+    dpdk_rss=_RANDOM_KEY,
+    trex=Trex(
+        hardware_filter=True,
+        filter_works=False,
+        sends_first_segment_only=True,
+        rx_counter_bits=32,
+        counts_bytes_exactly=True,
+    ),
 )
 IAVF = Family(
     kernel_drivers=("iavf", "i40evf"),
@@ -128,6 +142,8 @@ IAVF = Family(
     iavf=True,
     max_mtu=9702,
     max_rx_queues=16,
+    dpdk_rss=_RANDOM_KEY,
+    trex=Trex(most_cores=14),
 )
 IGB = Family(
     kernel_drivers=("igb",),
@@ -135,15 +151,16 @@ IGB = Family(
     max_mtu=9216,
     max_rx_queues=8,
     counts_each_queue=False,
-    kernel_rss=_WITHOUT_UDP_PORTS,
-    trex=Trex(hardware_filter=True),
+    kernel_rss=_RANDOM_KEY_WITHOUT_UDP_PORTS,
+    trex=Trex(hardware_filter=True, most_cores=2),
 )
 IGC = Family(
     kernel_drivers=("igc",),
     dpdk_drivers=("net_igc",),
     max_mtu=9216,
     max_rx_queues=4,
-    kernel_rss=_WITHOUT_UDP_PORTS,
+    trex=Trex(most_cores=2),
+    kernel_rss=_RANDOM_KEY_WITHOUT_UDP_PORTS,
 )
 E1000 = Family(
     kernel_drivers=("e1000", "e1000e"),
@@ -151,7 +168,7 @@ E1000 = Family(
     max_rx_queues=1,
     dpdk_rss=NO_RSS,
     kernel_rss=NO_RSS,
-    trex=Trex(several_cores=False),
+    trex=Trex(most_cores=1),
 )
 MLX5 = Family(
     kernel_drivers=("mlx5_core",),
@@ -161,14 +178,47 @@ MLX5 = Family(
     max_mtu=9978,
     needs_scatter=True,
     libraries=("libibverbs.so.1", "libmlx5.so.1"),
-    trex=Trex(hardware_filter=True, needs_port_mtu=True, arguments=("--mlx5-so",), max_read_request_bytes=4096),
+    trex=Trex(
+        hardware_filter=True,
+        counts_bytes_exactly=True,
+        needs_port_mtu=True,
+        arguments=("--mlx5-so",),
+        max_read_request_bytes=4096,
+    ),
 )
-MLX4 = Family(kernel_drivers=("mlx4_core", "mlx4_en"), dpdk_drivers=("net_mlx4",), bifurcated=True)
-MANA = Family(kernel_drivers=("mana",), dpdk_drivers=("net_mana",), bifurcated=True)
-ENA = Family(kernel_drivers=("ena",), dpdk_drivers=("net_ena",), max_mtu=9216, max_rx_queues=32)
+MLX4 = Family(
+    kernel_drivers=("mlx4_core", "mlx4_en"),
+    dpdk_drivers=("net_mlx4",),
+    bifurcated=True,
+    trex=Trex(arguments=("--mlx4-so",)),
+)
+MANA = Family(
+    kernel_drivers=("mana",),
+    dpdk_drivers=("net_mana",),
+    bifurcated=True,
+    bridges=False,
+    trex=Trex(arguments=("--mana-so",)),
+)
+# A VPC carries an MTU of 9001, and most instances have 8 queues.
+ENA = Family(
+    kernel_drivers=("ena",),
+    dpdk_drivers=("net_ena",),
+    bridges=False,
+    max_mtu=9001,
+    max_rx_queues=32,
+    dpdk_rss=_RANDOM_KEY,
+    trex=Trex(most_cores=6),
+)
 # VPP never asks virtio for RSS. The hypervisor chooses the queue.
-VIRTIO = Family(kernel_drivers=("virtio-pci", "virtio_net"), dpdk_drivers=("net_virtio",), dpdk_rss=NO_RSS)
-VETH = Family(kernel_drivers=("veth",), dpdk_drivers=("net_af_packet",))
+VIRTIO = Family(
+    kernel_drivers=("virtio-pci", "virtio_net"),
+    dpdk_drivers=("net_virtio",),
+    needs_scatter=True,
+    dpdk_rss=NO_RSS,
+    kernel_rss=NO_RSS,
+    trex=Trex(most_cores=1),
+)
+VETH = Family(kernel_drivers=("veth",), dpdk_drivers=("net_af_packet",), kernel_rss=Rss())
 FAMILIES = (IXGBE, IXGBE_VF, I40E, ICE, IAVF, IGB, IGC, E1000, MLX5, MLX4, MANA, ENA, VIRTIO, VETH)
 
 

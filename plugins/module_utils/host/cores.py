@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -12,14 +13,23 @@ class Core:
     cpus: tuple[int, ...]
     socket: int
     numa: int
+    kind: str | None = None  # On a hybrid CPU, `big` or `little`.
 
 
-def whole_cores(threads: Iterable[dict[str, int]], among: Collection[int] | None = None) -> list[Core]:
+def whole_cores(threads: Iterable[dict[str, Any]], among: Collection[int] | None = None) -> list[Core]:
     """List the cores, or those whose every thread is among these CPUs."""
     groups = [
         list(group) for _, group in groupby(sorted(threads, key=lambda t: (t["core"], t["id"])), lambda t: t["core"])
     ]
-    cores = [Core(tuple(thread["id"] for thread in group), group[0]["socket"], group[0]["numa"]) for group in groups]
+    cores = [
+        Core(
+            cpus=tuple(thread["id"] for thread in group),
+            socket=group[0]["socket"],
+            numa=group[0]["numa"],
+            kind=group[0].get("kind"),
+        )
+        for group in groups
+    ]
     return [core for core in cores if among is None or set(core.cpus) <= set(among)]
 
 

@@ -10,9 +10,10 @@ from ..values import cpu_list
 from .shell import read
 
 _VENDORS = {"GenuineIntel": "intel", "AuthenticAMD": "amd", "HygonGenuine": "amd"}
+_BIG_CAPACITY = 0.9  # Of the fastest core's. Cores of one design differ by less.
 
 
-def cpu_threads(root: Path) -> list[dict[str, int]]:
+def cpu_threads(root: Path) -> list[dict[str, Any]]:
     """List the online CPUs. A core is named by its first thread, since `core_id` repeats."""
     base = root / "sys/devices/system"
     online = cpu_list(read(base / "cpu/online"), "online CPUs")
@@ -21,13 +22,26 @@ def cpu_threads(root: Path) -> list[dict[str, int]]:
         for node in base.glob("node/node[0-9]*")
         for cpu in cpu_list(read(node / "cpulist"), "CPUs")
     }
-    threads = []
+    threads: list[dict[str, Any]] = []
     for cpu in online:
         topology = base / f"cpu/cpu{cpu}/topology"
         siblings = set(cpu_list(read(topology / "thread_siblings_list", str(cpu)), "siblings")) & set(online)
         socket = int(read(topology / "physical_package_id", "0"))
         threads.append({"id": cpu, "core": min(siblings), "socket": socket, "numa": nodes.get(cpu, 0)})
+    if little := _little_cpus(root, online):
+        for thread in threads:
+            thread["kind"] = "little" if thread["id"] in little else "big"
     return threads
+
+
+def _little_cpus(root: Path, online: list[int]) -> set[int]:
+    """Intel's efficiency cores have performance counters of their own. Arm and AMD give each CPU a capacity."""
+    devices = root / "sys/devices"
+    if (devices / "cpu_core/cpus").exists():
+        return set(online) - set(cpu_list(read(devices / "cpu_core/cpus"), "performance CPUs"))
+    capacities = {cpu: int(read(devices / f"system/cpu/cpu{cpu}/cpu_capacity") or 0) for cpu in online}
+    least_big = _BIG_CAPACITY * max(capacities.values())
+    return {cpu for cpu, capacity in capacities.items() if capacity < least_big}
 
 
 def cpu_facts(root: Path) -> dict[str, Any]:

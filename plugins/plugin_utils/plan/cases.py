@@ -19,9 +19,10 @@ from .catalogue import Test
 from .connections import OWN_METHODS, method_obstacle
 from .inventory import Node, Testbed
 from .obstacles import is_for, obstacle
-from .paths import Path, rings, suits
+from .paths import Path
 from .settings import Part
 from .turns import Turn
+from .ways import ways, why_no_way
 
 OVERHEAD_S = 3.0
 LEARNING_PPS = 500e3
@@ -63,7 +64,8 @@ class Expansion:
     ) -> None:
         self._generator, self._part, self._left_out = generator, part, left_out
         self._duts = part.duts or [choice(dut, "testbed_dut", KINDS) for dut in listed(testbed.dut)]
-        self._ways = cache(lambda dut: _ways(testbed, part, dut))
+        self._ways = cache(lambda dut: ways(testbed, part, dut))
+        self._why_no_way = cache(lambda dut: why_no_way(testbed, part, dut))
         self._method = cache(lambda method, latency: _method(generator, method, part.options[method], latency))
 
     @property
@@ -94,9 +96,7 @@ class Expansion:
             own = f"it is for the method {' or '.join(test.methods)}"
             self._leave_out(test, own if test.methods else f"it has nothing for the method {part.methods[0]}")
         elif not self._ways(dut):
-            ring = f"a ring of cables on ports of one NIC model that {dut} can drive"
-            wanted = "".join(f" with {each}" for each in part.nics + part.drivers)
-            self._leave_out(test, f"it needs {'a cable from the TG to itself' if dut == 'loop' else ring}{wanted}")
+            self._leave_out(test, self._why_no_way(dut))
         smallest = str({4: 64, 6: 78}[test.traffic.ip] if test.traffic.frame is None else test.traffic.frame)
         frames = dict.fromkeys(smallest if frame == "smallest" else frame for frame in part.frames)
         for (path, driver), frame in itertools.product(self._ways(dut), frames):
@@ -153,21 +153,3 @@ def _method(
     }
     session = SESSIONS[method]({**defaults, "max_load_pps": 1e11, **options, **stand_ins})
     return options, session.estimate_s + OVERHEAD_S
-
-
-def _ways(testbed: Testbed, part: Part, dut: str) -> list[tuple[Path, str]]:
-    """Return a path and a driver for each NIC and driver asked for, or else the first that suit."""
-    kind, paths = KINDS[dut], list(rings(testbed, () if dut == "loop" else testbed.duts))
-    models = {port.nic for node in testbed.nodes for port in node.ports}
-    nics = [choice(nic, f"NIC of {testbed.name}", models) for nic in part.nics]
-    wanted = [[driver] for driver in part.drivers if len(kind.drivers) > 1] or [list(kind.drivers)]
-    ways: list[tuple[Path, str]] = []
-    for nic, drivers in itertools.product(nics or [""], wanted):
-        fitting = (
-            (path, driver)
-            for path in paths
-            for driver in drivers
-            if nic in ("", path.nic) and driver in kind.drivers and all(suits(port, driver) for port in path.dut_ports)
-        )
-        ways += itertools.islice(fitting, 1)
-    return ways

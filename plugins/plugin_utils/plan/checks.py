@@ -5,11 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils.errors import BenchError
-from ...module_utils.host.cpu_facts import page_mb
-from ...module_utils.host.pci import refuse_if_needed_by_host
+from ...module_utils.host.cards import card_with_id
+from ...module_utils.host.pci import VFIO, refuse_if_needed_by_host
+from ...module_utils.host.pcie import Link
+from ...module_utils.host.siblings import check_siblings
+from .found import check_model, family_found
 from .inventory import Node, Port
+from .memory import hugepages_mb
 from .placement import Facts, find_nic
 from .plan import Plan
+
+PCIE_3_GTS = 8
+PCIE_EFFICIENCY = 0.85  # What the headers of PCIe's own packets leave for large frames.
 
 
 def nic_of(facts: Facts, port: Port) -> dict[str, Any]:
@@ -34,13 +41,62 @@ def check_untouched(plan: Plan, node: Node, facts: Facts) -> None:
             )
         except BenchError as error:
             raise BenchError(f"{port}: {error}") from None
-        if 0 < nic.get("pcie_width", 0) < nic["pcie_max_width"]:
-            raise BenchError(
-                f"{port}: {port.pci} runs on {nic['pcie_width']} of its {nic['pcie_max_width']} PCIe lanes;"
-                " move it to a wider slot"
-            )
+        check_model(port, nic)
         if problem := nic.get("missing"):
             raise BenchError(f"{port}: {problem}")
+    for ports, driver in _pairs_in_use(plan, node):
+        _check_pcie(facts, ports)
+        if driver in (VFIO, "trex"):
+            addresses = [port.pci for port in ports if port.pci]
+            check_siblings(facts["nics"], addresses, for_trex=driver == "trex")
+        if driver == VFIO and node.role == "dut":
+            _refuse_bifurcated(facts, ports)
+
+
+def _pairs_in_use(plan: Plan, node: Node) -> set[tuple[tuple[Port, Port], str]]:
+    """Return each pair of this node's ports that a test uses, with its driver or `trex`."""
+    if node.role == "tg":
+        drivers = {"trex": "trex", "prox": VFIO, "pktgen": VFIO}
+        pairs = {(case.path.tg_ports, drivers.get(plan.generator_of(case), "kernel")) for case in plan.cases}
+    else:
+        pairs = {
+            (hop.ports, case.driver) for case in plan.cases for hop in case.path.hops if hop.node.name == node.name
+        }
+    used = plan.used_ports()
+    return {(ports, driver) for ports, driver in pairs if ports[0] in used}
+
+
+def _refuse_bifurcated(facts: Facts, ports: tuple[Port, Port]) -> None:
+    for port in ports:
+        nic = nic_of(facts, port)
+        if (family := family_found(nic)).bifurcated:
+            found = card_with_id(nic.get("device_id"))
+            remedy = f"set nic: {found.name}" if found else f"add driver: {family.kernel_drivers[0]} to the port"
+            raise BenchError(f"{port} must stay with its kernel driver, and was planned on vfio-pci; {remedy}")
+
+
+def _check_pcie(facts: Facts, ports: tuple[Port, Port]) -> None:
+    """Refuse a link that is too slow for the ports behind it, where that is the fault of its slot.
+
+    A card at its full width in a slot of PCIe 3 or later is as good as that server allows, and results record its link.
+    """
+    nics = [nic_of(facts, port) for port in ports]
+    cards = [str(nic.get("physfn") or nic["pci"]).rpartition(".")[0] for nic in nics]
+    for port, nic, card in zip(ports, nics, cards, strict=True):
+        link = Link(gts=nic.get("pcie_gts", 0), width=nic.get("pcie_width", 0))
+        if not link.gbps:
+            continue
+        best = Link(gts=nic["pcie_max_gts"], width=nic["pcie_max_width"])
+        port_gbps = port.limits.gbps or (nic.get("speed_mbps") or 0) / 1000
+        needed_gbps, usable_gbps = port_gbps * cards.count(card), link.gbps * PCIE_EFFICIENCY
+        degraded = link.width < best.width or link.gts < min(best.gts, PCIE_3_GTS)
+        if degraded and usable_gbps < needed_gbps:
+            where = f" at the bridge {nic['pcie_bridge']}" if nic.get("pcie_bridge") else ""
+            raise BenchError(
+                f"{port}: its PCIe link runs at {link.gts:g} GT/s on {link.width} lanes{where}, and the card can do"
+                f" {best.gts:g} GT/s on {best.width}. That carries about {usable_gbps:.0f} Gbps of the {needed_gbps:g}"
+                " that a test may send; move the card to a better slot, or lower its ports' gbps"
+            )
 
 
 def check_claimed(plan: Plan, node: Node, facts: Facts, heard: dict[str, str]) -> None:
@@ -70,8 +126,7 @@ def check_claimed(plan: Plan, node: Node, facts: Facts, heard: dict[str, str]) -
 
 
 def check_hugepages(host: str, facts: Facts, numa: int, needed_mb: float, user: str) -> None:
-    pools = next(node["hugepages"] for node in facts["numa"] if node["id"] == numa)
-    free_mb = sum(page_mb(size) * pool["free"] for size, pool in pools.items())
+    free_mb = hugepages_mb(facts, numa)
     if free_mb < needed_mb:
         raise BenchError(
             f"{host}: {user} needs {needed_mb:,.0f} MB of hugepages on NUMA node {numa},"

@@ -20,10 +20,24 @@ def describe(plan: Plan, in_full: bool) -> str:
             where = f"{case.dut} {case.path.nic} {case.driver}{case.turn}"
             lines.append(f"  {case.name:{width}}  {where}  {duration_text(case.estimate_s)}")
     lines += omissions(plan.left_out, in_full)
+    lines += _unused_ports(plan)
     needs = [need for case in plan.cases if case.dut == "external" for need in external_needs(case.test, case.path)]
     if needs:
         lines += ["  the external DUT needs:", *(f"    {need}" for need in dict.fromkeys(needs))]
     return "\n".join(lines)
+
+
+def _unused_ports(plan: Plan) -> Iterator[str]:
+    """Name a DUT's ports that a reader would expect to be measured: those of the same model as the two that are."""
+    used = {port for case in plan.cases for port in case.path.dut_ports}
+    for node in plan.testbed.duts:
+        models = {port.nic for port in node.ports if port in used}
+        idle = [port.name for port in node.ports if port not in used and port.nic in models and not port.vf]
+        if idle:
+            yield (
+                f"  not measured: {node.name} port {', '.join(idle)}. A test uses two ports of a DUT;"
+                " to measure others, describe them and their cables as a second testbed"
+            )
 
 
 def omissions(left_out: dict[str, dict[str, None]], in_full: bool) -> Iterator[str]:

@@ -10,12 +10,14 @@ from ...module_utils.generators.pcap import frames_of
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.generators.traffic import parse_traffic
 from ...module_utils.host.cores import cpus_of
+from ...module_utils.host.siblings import check_siblings
 from .checks import check_hugepages, nic_of
 from .connections import wrk_generator
 from .inventory import Port
-from .placement import Facts, Host, place_trex, usable_cores
+from .placement import Host, usable_cores
 from .plan import Case, Plan
-from .templates import render_role_template, traffic_for
+from .templates import traffic_for
+from .trex import JUMBO_MTU, trex_server
 
 SHARED_CPU_TOLERANCE_S = 0.01  # A generator that shares its core with its own control slips by a few milliseconds.
 
@@ -24,6 +26,7 @@ class FittedGenerator(NamedTuple):
     options: dict[str, Any]  # The measuring module's `generator`.
     trex: dict[str, Any] | None  # How to start TRex, if that is the one.
     cpus: list[int]  # Those that it takes.
+    trex_cores: int | None = None  # How many of TRex's cores send.
 
 
 def fit_generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGenerator:
@@ -75,31 +78,22 @@ def _trex(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGe
     setup, ports = host.setup["trex"], case.path.tg_ports
     if case.test.traffic.transactions:
         setup = {**setup, "arguments": [*setup["arguments"], "--astf"]}
-    wires = [{"pci": port.pci, "interface": port.interface, "mac": macs[port]} for port in ports]
-    server, layout = trex_server(setup, host.facts, wires, host.cpus, plan.mtu)
-    if ports[0].pci:
-        check_hugepages(plan.testbed.tg.name, host.facts, layout["numa"], layout["memory_mb"], "TRex")
-    options = {
-        "dir": setup["dir"],
-        "link_gbps": _link_gbps(case),
-        **({"tolerance_s": SHARED_CPU_TOLERANCE_S} if layout["low_end"] else {}),
-    }
-    return FittedGenerator(options, {**server, "run_dir": plan.testbed.tg.run_dir}, layout["cpus"])
-
-
-def trex_server(
-    setup: dict[str, Any], facts: Facts, ports: list[dict[str, Any]], cpus: list[int], mtu: int
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the arguments of the module `trex_server`, and the layout behind them."""
-    layout = place_trex(facts, ports, cpus, int(setup["cores"]))
-    layout["memory_mb"] = int(setup["memory_mb"] or (512 if layout["low_end"] else 4096))
-    config = render_role_template("trex", "trex_cfg.yaml.j2", {**layout, "ports": ports, "mtu": mtu})
-    return {
-        "dir": setup["dir"],
-        "config": config,
-        "pci": [p["pci"] for p in ports if p.get("pci")],
-        "arguments": setup["arguments"],
-    }, layout
+    wires = [
+        {"pci": port.pci, "interface": port.interface, "mac": macs[port], "gbps": port.limits.link_gbps}
+        for port in ports
+    ]
+    # A profile's frames may be of any size.
+    mtu = JUMBO_MTU if case.test.traffic.profile and ports[0].pci else plan.mtu
+    server, layout = trex_server(setup, host.facts, wires, host.cpus, max(mtu, plan.mtu), bool(host.shared_with))
+    duts_ports = [port.pci for port in case.path.dut_ports if port.pci and port.host in host.shared_with]
+    check_siblings(host.facts["nics"], server["pci"], for_trex=True, kernel_ports=duts_ports)
+    for node, needed_mb in layout.hugepages_mb.items():
+        check_hugepages(plan.testbed.tg.name, host.facts, node, needed_mb, "TRex")
+    options: dict[str, Any] = {"dir": setup["dir"], "link_gbps": _link_gbps(case)}
+    if layout.low_end:
+        options["tolerance_s"] = SHARED_CPU_TOLERANCE_S
+    server = {**server, "run_dir": plan.testbed.tg.run_dir}
+    return FittedGenerator(options, server, layout.cpus, trex_cores=len(layout.workers) or 1)
 
 
 def _link_gbps(case: Case) -> float:

@@ -7,12 +7,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import BenchError, suggestion, unknown
-from ...module_utils.host.cards import CARDS, Card, card_named, family_of_vfs, nic_name
+from ...module_utils.host.cards import CARDS, FAMILIES, UNKNOWN, Card, card_named, family_of, family_of_vfs, nic_name
 from ...module_utils.host.daemon import RUN_ROOT
+from .octal import refuse_octal_numbers
 
 Variables = Callable[[str, str], dict[str, Any]]
 """Given a host and a prefix, return its variables that start with the prefix."""
@@ -22,6 +24,7 @@ _PORT_KEYS = (
     "pci",
     "interface",
     "nic",
+    "driver",
     "link",
     "mac",
     "gbps",
@@ -43,7 +46,7 @@ class Port:
     name: str
     link: str
     nic: str
-    limits: Card
+    limits: Card = field(compare=False)  # Discovery may tell more than the inventory did.
     pci: str | None = None
     interface: str | None = None
     mac: str | None = None
@@ -105,9 +108,7 @@ class Testbed:
 
         def virtual(node: Node) -> Node:
             ports = tuple(
-                replace(
-                    port, pci=None, interface=f"port{i}" if port.pci else port.interface, mac=None, limits=CARDS["veth"]
-                )
+                replace(port, pci=None, interface=port.interface or f"port{i}", mac=None, limits=CARDS["veth"])
                 for i, port in enumerate(node.ports)
             )
             return replace(node, ports=ports, cpus=node.cpus if self.embedded else ())
@@ -151,6 +152,9 @@ def find_testbeds(groups: Mapping[str, list[str]], variables: Variables) -> dict
 
 
 def parse_testbed(name: str, hosts: list[str], variables: Variables) -> Testbed:
+    sources = {variables(host, "inventory_file").get("inventory_file") for host in hosts}
+    for source in filter(None, sources):
+        refuse_octal_numbers(Path(source))
     found = [
         values.mapping(variables(h, "testbed_"), f"the variables of {h}", [f"testbed_{v}" for v in VARIABLES])
         for h in hosts
@@ -189,8 +193,10 @@ def _node(host: str, found: dict[str, Any]) -> Node:
             raise BenchError(f"{host}: two ports are both {device}")
     cpus = values.cpu_list(found.get("testbed_cpus"), f"{host}: testbed_cpus")
     qat = tuple(values.pci_address(each, f"{host}: testbed_qat") for each in values.listed(found.get("testbed_qat")))
-    if isinstance(build := found.get("testbed_build", "unknown"), float):
-        raise BenchError(f"{host}: put testbed_build in quotes; YAML reads both {build} and {build}0 as one number")
+    if isinstance(build := found.get("testbed_build", "unknown"), int | float):
+        raise BenchError(
+            f"{host}: put testbed_build in quotes; YAML read it as {build}, which may not be as you wrote it"
+        )
     return Node(
         host,
         str(found["testbed_role"]).strip().lower(),
@@ -226,9 +232,12 @@ def _port(host: str, name: str, value: object) -> Port:
 
 def _limits(what: str, nic: str, spec: dict[str, Any]) -> Card:
     limits = card_named(nic)
+    if "driver" in spec:
+        drivers = [driver for family in FAMILIES for driver in family.kernel_drivers]
+        limits = replace(limits, family=family_of(driver=values.choice(spec["driver"], f"driver of {what}", drivers)))
     if values.flag(spec.get("vf", False), f"{what}: vf"):
         limits = replace(limits, family=family_of_vfs(limits.family))
-    if not limits.gbps and "gbps" not in spec:
+    if limits.family == UNKNOWN and "gbps" not in spec and suggestion(nic, CARDS):
         raise BenchError(f"{what}: {unknown('nic', spec['nic'], CARDS)}. For another model, set the port's gbps")
     if "gbps" in spec:
         gbps = values.number(spec["gbps"], f"{what}: gbps", "gbps", low=0.001, high=3200)

@@ -9,6 +9,7 @@ from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.generators.traffic import frame_sizes, parse_traffic
+from .card_obstacles import card_obstacle
 from .catalogue import SHIPPED, Test
 from .connections import connections_obstacle
 from .jinja import TemplateError, blaming
@@ -53,6 +54,7 @@ def obstacle(
     reasons = (use.obstacle(**facts) for use in test.blocks)
     return (
         next(filter(None, reasons), None)
+        or card_obstacle(test, dut, driver, path, frame)
         or _generator_obstacle(test, dut, path, generator, functional)
         or _traffic_obstacle(test, dut, path, frame, options, functional)
     )
@@ -95,9 +97,9 @@ def _traffic_obstacle(
         raise
     except BenchError as error:
         return str(error)
-    # A user's own templates are tried now, so that a mistake in one is found before any host is contacted.
+    # A user's own blocks and tests are tried now, so that a mistake is found before any host is contacted.
     own = [use.block for use in test.blocks if not use.block.file.is_relative_to(SHIPPED)]
-    if own and KINDS[dut].role:
+    if (own or not test.family.startswith(str(SHIPPED))) and KINDS[dut].role:
         if functional and (files := [block.template("functional") for block in own if "functional" in block.templates]):
             from ..functional.probes import Probes  # It imports scapy, which is slow.
 

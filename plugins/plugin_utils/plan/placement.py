@@ -20,6 +20,7 @@ class Host:
     cpus: list[int]  # Those that it may use, if they are restricted.
     setup: dict[str, Any] = field(default_factory=dict)  # What each of its roles left.
     turn_lock: str | None = None
+    shared_with: tuple[str, ...] = ()  # The testbed's other nodes that are the same machine.
 
 
 class DoesNotFitError(BenchError):
@@ -32,42 +33,101 @@ class Placement:
     main_cpu: int
     numa: int
     spare: tuple[int, ...] = ()  # The CPUs of a core for a program beside the DUT.
+    core_kind: str | None = None
+    interrupts: tuple[int, ...] = ()  # CPUs for the interrupts of its ports' queues.
 
     def label(self, cores: int) -> str:
         return f"{len(self.workers)}t{cores}c"
 
+    def leaves(self, cores: Sequence[Core]) -> list[Core]:
+        """Return those of these cores on which it has no thread."""
+        own = {*self.workers, *self.spare, *self.interrupts, self.main_cpu}
+        return [core for core in cores if not own & set(core.cpus)]
+
 
 def usable_cores(facts: Facts, allowed: Collection[int], numa: int | None, taken: Collection[int] = ()) -> list[Core]:
-    """List the cores for busy threads: those allowed, else the isolated ones, else all but each socket's first."""
+    """List the cores for busy threads: of one kind, and on one NUMA node if the NIC is on one."""
+    cores = _cores_for_work(facts, allowed)
+    if numa is not None:
+        cores = _on_nearest_node(facts, cores, numa, chosen_by_user=bool(allowed))
+    cores = [core for core in cores if core.kind != "little"] or cores
+    return [core for core in cores if not set(core.cpus) & set(taken)]
+
+
+def _cores_for_work(facts: Facts, allowed: Collection[int]) -> list[Core]:
+    """Take those allowed, else the isolated ones, else all but each socket's first."""
     threads = facts["cpu"]["threads"]
     if allowed:
-        cores = whole_cores([thread for thread in threads if thread["id"] in allowed])
-    elif facts["cpu"]["isolated"]:
-        cores = whole_cores(threads, facts["cpu"]["isolated"])
-    else:
-        cores = [core for core in whole_cores(threads) if core not in housekeeping_cores(whole_cores(threads))]
-    return [core for core in cores if numa in (None, core.numa) and not set(core.cpus) & set(taken)]
+        return whole_cores([thread for thread in threads if thread["id"] in allowed])
+    if facts["cpu"]["isolated"]:
+        return whole_cores(threads, facts["cpu"]["isolated"])
+    cores = whole_cores(threads)
+    housekeeping = housekeeping_cores(cores)
+    return [core for core in cores if core not in housekeeping]
 
 
-def place_dut(host: str, facts: Facts, usable: Sequence[Core], count: int, taken: Collection[int] = ()) -> Placement:
+def _on_nearest_node(facts: Facts, cores: list[Core], nic_node: int, chosen_by_user: bool) -> list[Core]:
+    """Leave the NIC's node only if it has no memory or no CPU, or if the user has named no CPU on it."""
+    without_memory = {node["id"] for node in facts.get("numa", ()) if node.get("memory_mb") == 0}
+    cores = [core for core in cores if core.numa not in without_memory]
+    nic_sockets = {thread["socket"] for thread in facts["cpu"]["threads"] if thread["numa"] == nic_node}
+    node = nic_node
+    if cores and (chosen_by_user or nic_node in without_memory or not nic_sockets):
+        node = min(cores, key=lambda core: (core.numa != nic_node, core.socket not in nic_sockets, core.numa)).numa
+    return [core for core in cores if core.numa == node]
+
+
+def place_dut(
+    host: str, facts: Facts, usable: Sequence[Core], count: int, taken: Collection[int] = (), has_main: bool = True
+) -> Placement:
+    """`has_main` says that it has a main thread beside its workers."""
     if len(usable) < count:
         cpus = list_text(cpus_of(usable)) or "none"
-        raise BenchError(
-            f"{host}: {count} cores were asked for,"
-            f" and it has {len(usable)} for workers on its NIC's NUMA node (CPUs: {cpus})"
+        raise DoesNotFitError(
+            f"{host}: {count} cores were asked for, and it has {len(usable)} for workers on its NIC's NUMA node"
+            f" (CPUs: {cpus}); ask for fewer with benchmark_cores, or name others in testbed_cpus"
         )
-    workers, numa = cpus_of(usable[:count]), usable[0].numa
-    others = [thread for thread in facts["cpu"]["threads"] if thread["id"] not in workers] or facts["cpu"]["threads"]
-    main = min(
-        others, key=lambda t: (t["id"] in facts["cpu"]["isolated"], t["id"] in taken, t["numa"] != numa, t["id"])
+    workers = cpus_of(usable[:count])
+    main_cpu = _main_cpu(host, facts, usable, count, taken) if has_main else workers[0]
+    return Placement(workers=workers, main_cpu=main_cpu, numa=usable[0].numa, core_kind=usable[0].kind)
+
+
+def _main_cpu(host: str, facts: Facts, usable: Sequence[Core], count: int, taken: Collection[int]) -> int:
+    """Keep the main thread on the workers' node, since VPP's heap and its FIB are on the main thread's node."""
+    numa, threads, isolated = usable[0].numa, facts["cpu"]["threads"], set(facts["cpu"]["isolated"])
+    workers, for_work = cpus_of(usable[:count]), cpus_of(usable)
+    on_node = [thread["id"] for thread in threads if thread["numa"] == numa and thread["id"] not in workers]
+    free = [cpu for cpu in on_node if cpu not in taken]
+    in_order_of_choice = [
+        *(cpu for cpu in free if cpu not in isolated and cpu not in for_work),
+        *(core.cpus[0] for core in reversed(usable[count:])),
+        *free,
+        *(cpu for cpu in on_node if cpu not in isolated),
+    ]
+    if in_order_of_choice:
+        return int(in_order_of_choice[0])
+    if all(thread["numa"] == numa for thread in threads):  # A small machine, on which it has to share.
+        return int((on_node or workers)[0])
+    raise DoesNotFitError(
+        f"{host}: {count} cores for workers leave none on NUMA node {numa} for the main thread, and its tables would be"
+        " in another node's memory; ask for fewer with benchmark_cores, or turn SNC or NPS off in the firmware"
     )
-    return Placement(workers, main["id"], numa)
 
 
 def with_spare_core(host: str, placement: Placement, left: Sequence[Core], may_share: bool) -> Placement:
     if not left and not may_share:
-        raise BenchError(f"{host}: this test needs one more core on its NIC's NUMA node, for its service function")
+        raise DoesNotFitError(f"{host}: this test needs one more core on its NIC's NUMA node, for its service function")
     return replace(placement, spare=tuple(cpus_of(left[:1])))
+
+
+def with_interrupt_cores(host: str, placement: Placement, left: Sequence[Core], queues: int) -> Placement:
+    """A worker that polls would starve the kernel's half of AF_XDP on its CPU."""
+    if not left:
+        raise DoesNotFitError(
+            f"{host}: af_xdp needs one more core on the NIC's NUMA node, for interrupts;"
+            " ask for fewer with benchmark_cores"
+        )
+    return replace(placement, interrupts=tuple(core.cpus[0] for core in left[:queues]))
 
 
 def place_functions(left: Sequence[Core], count: int, cores: int) -> list[list[int]]:
@@ -97,27 +157,6 @@ def share_cpus(left: Sequence[Core], vswitch: Placement, count: int) -> list[lis
     """Spread functions over what a small machine has, for a test that shows that they work and not how fast."""
     cpus = cpus_of(left) or vswitch.workers
     return [[cpus[n % len(cpus)]] * 2 for n in range(count)]
-
-
-def place_trex(
-    facts: Facts, ports: Sequence[dict[str, Any]], allowed: Collection[int], most_cores: int
-) -> dict[str, Any]:
-    """Return what `trex_cfg.yaml` needs: one thread on each of its cores, beside the first port."""
-    nics = [find_nic(facts, port) for port in ports]
-    usable = usable_cores(facts, allowed, nics[0].get("numa"))
-    if not usable:
-        raise BenchError("TRex has no core on its NIC's NUMA node; check testbed_cpus and the isolated CPUs")
-    threads = [core.cpus[0] for core in usable[: most_cores + 2]]
-    # Control and latency each want a core. With fewer, or on kernel ports, TRex's low-end mode shares one.
-    low_end = len(threads) < 3 or not ports[0].get("pci")
-    return {
-        "low_end": low_end,
-        "master": threads[0],
-        "latency": threads[0 if low_end else 1],
-        "workers": [] if low_end else threads[2:],
-        "numa": usable[0].numa,
-        "cpus": cpus_of(usable[: 1 if low_end else len(threads)]),
-    }
 
 
 def find_nic(facts: Facts, port: dict[str, Any]) -> dict[str, Any]:

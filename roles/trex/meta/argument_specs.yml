@@ -37,11 +37,11 @@ argument_specs:
         default: "{{ (testbed_ports | default({})).values() | list | batch(2) | first | default([]) }}"
         elements: dict
       trex_cores:
-        description: The most cores that send. Two more serve control and latency.
+        description: The most cores that send. Two more serve control and latency. 0 is 8, or 16 for ports of 100 Gbps, or fewer if the card has few queues.
         type: int
-        default: 8
+        default: 0
       trex_memory_mb:
-        description: Its memory, on the NUMA node of its ports. 0 is 4096, or 512 on one core.
+        description: Its memory, on the NUMA node of its ports. 0 is 4096, or 8192 with over 8 cores if the node has that much in hugepages, or at most 1024 if one core sends.
         type: int
         default: 0
       trex_arguments:
@@ -49,3 +49,7 @@ argument_specs:
         type: list
         default: []
         elements: str
+      trex_cfg:
+        description: More keys for C(trex_cfg.yaml), such as C(rx_desc). C(ext_dpdk_opt) and C(port_info) are added to what is generated.
+        type: dict
+        default: {}

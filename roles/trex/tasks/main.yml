@@ -27,6 +27,7 @@
       cores: "{{ trex_cores }}"
       memory_mb: "{{ trex_memory_mb }}"
       arguments: "{{ trex_arguments }}"
+      cfg: "{{ trex_cfg }}"
 
 - name: Start or stop the server
   ansible.builtin.include_tasks: server.yml
