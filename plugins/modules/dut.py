@@ -7,7 +7,9 @@ DOCUMENTATION = r"""
 module: dut
 short_description: Configure a device under test, or read its counters
 description:
-  - Starts VPP, testpmd, l3fwd or the Linux data plane with one test's configuration, restarting it only if that is needed.
+  - Starts VPP, testpmd, l3fwd, PROX, Open vSwitch or the Linux data plane with one test's configuration, restarting it only if that is needed.
+  - After applying and when inspecting, it reads the workers, their CPUs and the receive queues from the running DUT.
+    It fails if they differ from those in O(spec), or if the DUT has ended or restarted since it was configured.
   - The role C(dataplane.bench.benchmark) calls it for each test, and M(dataplane.bench.lab_node) removes what it started.
 author: The dataplane.bench authors
 attributes:
@@ -60,12 +62,18 @@ build:
   description: The DUT's version.
   returned: after applying
   type: str
+layout:
+  description:
+    - The C(worker_cpus), how many C(threads) and C(cores) those are, the C(main_cpu), each port's C(rx_queues), and on af_xdp the C(irq_cpus).
+    - It is null for a pod, and for a Linux DUT that an ordinary user runs.
+  returned: after applying
+  type: dict
 output:
   description: What a client or a server printed.
   returned: after acting
   type: str
 inspected:
-  description: The frames on its C(ports) and C(workers), the C(proof_values), and any C(metrics) and C(details).
+  description: The frames on its C(ports) and C(workers), the C(proof_values), the C(layout) again, and any C(metrics) and C(details).
   returned: after inspecting
   type: dict
 """

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: lab_node
 short_description: Take a host's ports for a run, or give them back
 description:
-  - A claim brings the ports up with flow control, LLDP and IPv6 off, waits for their links, and finds where their cables end.
+  - A claim brings the ports up, promiscuous and with flow control, LLDP and IPv6 off, waits for their links, and finds where their cables end.
   - A release stops the run's DUT and TRex, and undoes every change. A claim does that first, for what an earlier run left.
   - The role C(dataplane.bench.benchmark) calls it, after refusing any port that the host depends on.
 author: The dataplane.bench authors

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -11,10 +12,13 @@ from ..errors import BenchError
 from ..functions.registry import RUNTIMES
 from ..host import pci
 from ..host.daemon import Daemon
+from ..host.links import keep_vlan_tags, remember_link
 from ..host.nic_facts import nic_facts
 from ..host.ports import prepare_interface
+from ..host.queues import interrupt_cpus, pause_irqbalance, pci_folder, set_queue_count, steer_interrupts
 from ..host.shell import run
 from ..host.undo import Undo
+from .layout import Layout
 
 SIDES = ("side0", "side1")
 """A DUT's two ports, as templates name them. Frames from the TG's first port enter at side0."""
@@ -58,6 +62,19 @@ class Dut(ABC):
     def runtime(self) -> dict[str, Any]:
         """Return `workers`, the frames that each handled, with any `metrics` and `details`."""
 
+    @abstractmethod
+    def layout(self) -> Layout | None:
+        """Read its threads and queues back. None means that they are not ours to place."""
+
+    def planned_layout(self) -> Layout:
+        startup = self.startup
+        return Layout(
+            worker_cpus=tuple(startup["workers"]),
+            rx_queues=(startup["rx_queues"],) * len(SIDES),
+            main_cpu=startup["main_cpu"],
+            irq_cpus=tuple(startup.get("irq_cpus") or startup["workers"]),
+        )
+
     def act(self, values: dict[str, Any]) -> str:
         """Do an errand, whose sections are this object's `config`, and return what it printed."""
         self.configure()
@@ -87,15 +104,40 @@ class Dut(ABC):
             for nic in nic_facts():
                 if nic["interface"] and nic["interface"] in names:
                     prepare_interface(self.undo, nic, self.startup["mtu"])
+        else:  # DPDK's af_packet driver, for one, changes them and does not change them back.
+            for name in names:
+                remember_link(self.undo, str(name))
+        (self.folder / "interfaces").write_text(json.dumps(names))
         return names
 
-    def match_channels(self, names: list[str | None]) -> None:
-        """Frames that the NIC steers to a queue with no XDP socket would go to the kernel."""
-        for name, port in zip(names, self.startup["ports"]):
-            if port["pci"]:
-                had = re.findall(r"Combined:\s+(\d+)", run("ethtool", "-l", name))[-1]
-                self.undo.later("ethtool", "-L", name, "combined", had)
-                run("ethtool", "-L", name, "combined", self.startup["rx_queues"])
+    @property
+    def interfaces(self) -> list[str]:
+        """The names that `take_ports` returned, for a driver whose ports stay with the kernel."""
+        return list(json.loads((self.folder / "interfaces").read_text()))
+
+    def prepare_for_xdp(self) -> None:
+        for name in self.interfaces:
+            # Drivers refuse XDP while the MTU is larger than a page, as another test of the run may need it to be.
+            run("ip", "link", "set", "dev", name, "mtu", self.startup["mtu"])
+            # Frames that the card steers to a queue with no XDP socket would go to the kernel.
+            set_queue_count(self.undo, name, self.startup["rx_queues"])
+            if pci_folder(name):
+                keep_vlan_tags(self.undo, name)
+
+    def steer_xdp_interrupts(self) -> None:
+        """Call this once the sockets are open. The second port's queues follow the first's on the CPUs."""
+        cpus = list(self.planned_layout().irq_cpus or ())
+        for index, card in enumerate(self._xdp_cards()):
+            first = index * self.startup["rx_queues"] % len(cpus)
+            pause_irqbalance(self.undo)
+            steer_interrupts(self.undo, card, cpus[first:] + cpus[:first])
+
+    def xdp_interrupt_cpus(self) -> tuple[int, ...] | None:
+        return tuple(sorted({cpu for card in self._xdp_cards() for cpu in interrupt_cpus(card)})) or None
+
+    def _xdp_cards(self) -> list[Path]:
+        names = self.interfaces if self.startup["driver"] == "af_xdp" else []
+        return [card for name in names if (card := pci_folder(name))]
 
     def port_driver(self) -> str:
         return pci.VFIO if self.startup["driver"] in (pci.VFIO, "iavf") else pci.KERNEL

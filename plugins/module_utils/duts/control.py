@@ -12,6 +12,7 @@ from ..errors import BenchError
 from ..host.daemon import run_folder
 from ..host.shell import read, wait_until
 from .base import Dut
+from .layout import Layout
 from .registry import KINDS
 
 SETTLE_S = 90
@@ -43,6 +44,8 @@ class Control:
                 self.remove()
             self._save(spec=spec)
             try:
+                if restart and spec["startup"].get("hugepages"):
+                    dut.undo.keep_hugepage_pools()
                 if dut.functions:
                     dut.functions.prepare()
                 if restart:
@@ -59,37 +62,48 @@ class Control:
                 if dut.functions:  # They hold cores and memory, and their logs are in the message.
                     self.remove()
                 raise explained from None
+        try:
+            layout = _checked_layout(dut)
+        except BenchError as error:
+            raise self._explained(dut, error) from None
         counted = [proof for proof in spec["proofs"] if proof["at_least"] in COUNTED]
         self._save(
             spec=spec,
             build=build,
+            process=layout.process if layout else None,
             configure_s=configure_s,
             functions_start_s=start_s,
             ports=dut.port_counters(),
             counted=dut.proof_values(counted),
         )
-        return {"changed": not same_config, "build": build}
+        return {"changed": not same_config, "build": build, "layout": layout.record() if layout else None}
 
     def inspect(self, under_load: bool) -> dict[str, Any]:
         """Return counters since `apply`, and each proof's value."""
         if "build" not in self._state:
-            raise BenchError("the DUT is not configured")
+            raise BenchError("the DUT is not configured; if it was, its host has restarted since")
         dut = self._dut(self._state["spec"])
         if dut.functions:  # First, since DPDK's memif may take the vswitch down with a function.
             dut.functions.check()
         try:
             if not dut.is_alive():
-                raise BenchError("it is gone")
+                raise BenchError(f"the DUT {dut.kind} has ended or lost a link during the test")
+            layout = _checked_layout(dut)
+            if layout and layout.process != self._state["process"]:
+                raise BenchError(f"{dut.kind} restarted during the test. Its log ends:\n{dut.daemon.tail(40)}")
             ports = [
                 {way: now[way] - then[way] for way in now}
                 for now, then in zip(dut.port_counters(), self._state["ports"])
             ]
+            if any(count < 0 for side in ports for count in side.values()):
+                raise BenchError(f"the port counters of {dut.kind} went back, so it was reset during the test")
             proofs, before = dut.spec["proofs"], iter(self._state["counted"])
             values = [
                 v - next(before) if p["at_least"] in COUNTED else v for p, v in zip(proofs, dut.proof_values(proofs))
             ]
             return {
                 "ports": ports,
+                "layout": layout.record() if layout else None,
                 "proof_values": values,
                 **{
                     key: self._state[key]
@@ -146,6 +160,14 @@ class Control:
         if dut.daemon.crashed:
             return BenchError(f"{dut.kind} died during the test. Its log ends:\n{dut.daemon.tail(40)}")
         return error
+
+
+def _checked_layout(dut: Dut) -> Layout | None:
+    """A figure is labelled with the planned workers and queues, so the DUT must have just those."""
+    layout = dut.layout()
+    if layout and (differences := layout.differences(dut.planned_layout())):
+        raise BenchError(f"{dut.kind} does not run as planned: {'; '.join(differences)}")
+    return layout
 
 
 def _await_proofs(dut: Dut) -> None:

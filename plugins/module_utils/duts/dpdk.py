@@ -9,10 +9,16 @@ from typing import Any
 
 from ..errors import BenchError
 from ..host.af_packet import af_packet_device
+from ..host.cards import family_of
 from ..host.dpdk import Telemetry, pci_arguments, port_ids, virtual_arguments
+from ..host.nic_facts import device_id
 from ..host.shell import wait_until
 from .base import SIDES, Dut
+from .layout import Layout, numbered_threads, pinned_cpu, pinned_cpus
 from .ranges import expand
+
+_LCORE_THREAD = r"(?:lcore|rte|dpdk)-worker-?(\d+)"  # DPDK has renamed them twice.
+_L3FWD_DESCRIPTORS = 1024
 
 
 class DpdkDut(Dut):
@@ -70,13 +76,30 @@ class DpdkDut(Dut):
         stats = [self._telemetry.ask("/ethdev/stats", port) for port in self._ids]
         return [{"rx": each["ipackets"], "tx": each["opackets"]} for each in stats]
 
+    def layout(self) -> Layout | None:
+        pid = self._telemetry.pid()
+        workers = self._forwarding_threads(pid)
+        return Layout(
+            worker_cpus=pinned_cpus(workers),
+            rx_queues=tuple(self._telemetry.ask("/ethdev/info", port)["nb_rx_queues"] for port in self._ids),
+            main_cpu=None if pid in workers else pinned_cpu(pid),
+            process=pid,
+        )
+
+    def _forwarding_threads(self, pid: int) -> list[int]:
+        return list(numbered_threads(pid, _LCORE_THREAD).values())
+
     def _queue_frames(self) -> list[int] | None:
-        """Some drivers, i40e among them, keep no counters for a queue."""
-        frames = [
-            n
-            for port in self._ids
-            for n in self._telemetry.ask("/ethdev/stats", port).get("q_ipackets", [])[: self.startup["rx_queues"]]
-        ]
+        """Return the frames of each receive queue, where the card counts them. An X520 counts all as the first's."""
+        queues = self.startup["rx_queues"]
+        if queues == 1:
+            return [side["rx"] for side in self.port_counters()]
+        addresses = [port["pci"] for port in self.startup["ports"] if self.startup["driver"] != "af_packet"]
+        if not all(family_of(device_id=device_id(address)).counts_each_queue for address in addresses):
+            return None
+        # Since DPDK 25.11 they are among the extended statistics only.
+        statistics = [self._telemetry.ask("/ethdev/xstats", port) for port in self._ids]
+        frames = [each.get(f"rx_q{queue}_packets", 0) for each in statistics for queue in range(queues)]
         return frames if any(frames) else None
 
     def runtime(self) -> dict[str, Any]:
@@ -104,10 +127,16 @@ class TestpmdDut(DpdkDut):
             words.append(f"--max-pkt-len={startup['mtu'] + 18}")
         return words + self.config.get("arguments", "").split()
 
+    def _forwarding_threads(self, pid: int) -> list[int]:
+        """A block's arguments may leave some of its cores unused. It lists the others whenever it starts forwarding."""
+        listing = self.daemon.log.read_text(errors="replace").rpartition("packet forwarding - ports=")[2]
+        lcores = {int(lcore) for lcore in re.findall(r"^Logical Core (\d+) .* forwards packets", listing, re.MULTILINE)}
+        return [thread for lcore, thread in numbered_threads(pid, _LCORE_THREAD).items() if lcore in lcores]
+
     def _queue_frames(self) -> list[int] | None:
         """With more than one queue a port, testpmd counts each itself, and lists those that had frames."""
         if self.startup["rx_queues"] == 1:
-            return [side["rx"] for side in self.port_counters()]
+            return super()._queue_frames()
         seen = len(self.daemon.log.read_text())
         self.daemon.tell("show fwd stats all")
         wait_until(lambda: "Accumulated" in self.daemon.log.read_text()[seen:], 10)
@@ -123,6 +152,9 @@ class L3fwdDut(DpdkDut):
         """l3fwd forwards on its main core too, and wants a transmit queue for every core that it is given."""
         return ",".join(f"{lcore}@{cpu}" for lcore, cpu in enumerate(self.startup["workers"]))
 
+    def _forwarding_threads(self, pid: int) -> list[int]:
+        return [pid, *super()._forwarding_threads(pid)]
+
     def arguments(self, ids: list[int]) -> list[str]:
         startup = self.startup
         queues = [(port, queue) for port in ids for queue in range(startup["rx_queues"])]
@@ -134,6 +166,8 @@ class L3fwdDut(DpdkDut):
             text = "\n".join(expand(self.config[family])) + "\n"
             rules.write_text(re.sub(r"side(\d)", lambda match: str(ids[int(match[1])]), text))
             words.append(f"--rule_{family}={rules}")
+        if startup["descriptors"] != _L3FWD_DESCRIPTORS:  # DPDK 21.11 lacks these options.
+            words += [f"--{way}-queue-size={startup['descriptors']}" for way in ("rx", "tx")]
         if startup["jumbo"]:
             words.append(f"--max-pkt-len={startup['mtu'] + 18}")
         if startup["driver"] == "af_packet":

@@ -22,6 +22,7 @@ from ..host.daemon import Daemon
 from ..host.nic_facts import NET, link_name
 from ..host.shell import read, run, wait_until
 from .base import SIDES, Dut
+from .layout import Layout, numbered_threads, pinned_cpu, pinned_cpus
 from .ranges import expand
 
 BRIDGE = "dpb-br"
@@ -42,6 +43,10 @@ class OvsDut(Dut):
     def _database(self) -> Daemon:
         return Daemon(self.folder, "ovsdb")
 
+    @property
+    def _pid_file(self) -> Path:
+        return self.folder / "ovs-vswitchd.pid"
+
     def _tool(self, name: str, *words: object, stdin: str | None = None) -> str:
         target = ["--target", self.folder / "ovs.ctl"] if name == "appctl" else []
         return run("env", f"OVS_RUNDIR={self.folder}", f"ovs-{name}", "--timeout=300", *target, *words, stdin=stdin)
@@ -56,7 +61,7 @@ class OvsDut(Dut):
                 raise BenchError(f"the interface {tap} exists, so another Open vSwitch uses the userspace datapath")
         names = [str(name) for name in self.take_ports(self.port_driver())]
         if self.startup["driver"] == "af_xdp":
-            self.match_channels(list(names))
+            self.prepare_for_xdp()
             for name in names:
                 for mode in ("xdpdrv", "xdpgeneric"):
                     self.undo.later("ip", "link", "set", "dev", name, mode, "off")
@@ -69,9 +74,11 @@ class OvsDut(Dut):
         )
         # With the kernel's datapath in reach, it would delete the bridges of the host's own Open vSwitch.
         argv = [self._program(), "--disable-system", f"--unixctl={self.folder}/ovs.ctl"]
+        argv.append(f"--pidfile={self._pid_file}")
         pinned = ["env", f"OVS_RUNDIR={self.folder}", "taskset", "-c", self.startup["main_cpu"]]
         self.daemon.start([*pinned, *argv], lambda: self.show("vsctl get open_vswitch . cur_cfg") != "0\n", 120)
         self._check_ports()
+        self.steer_xdp_interrupts()
         self._add_flows(self._frame_flows())
 
     def _program(self) -> str:
@@ -102,6 +109,7 @@ class OvsDut(Dut):
             for device in sorted(self._devices(names), key=len):  # A PF is probed once, with its representor.
                 devices[device.partition(",")[0]] = device
             eal += "".join(f" -a {device}" for device in devices.values())
+            eal += " --huge-unlink"  # Its files would keep their hugepages after it has ended.
             numa = int(next(Path(f"/sys/devices/system/cpu/cpu{startup['workers'][0]}").glob("node*")).name[4:])
             settings["dpdk-socket-mem"] = "0," * numa + str(memory_mb)
         if startup["driver"] != "af_xdp":
@@ -237,11 +245,21 @@ class OvsDut(Dut):
         shown = [self.show(f"ofctl dump-ports {bridge} {index + 1}") for index, bridge in enumerate(self._homes)]
         return [{way: sum(map(int, re.findall(rf"{way} pkts=(\d+)", text))) for way in ("rx", "tx")} for text in shown]
 
+    def layout(self) -> Layout:
+        pid = int(self._pid_file.read_text())
+        queues = re.findall(r"port: (\S+) +queue-id", self.show("appctl dpif-netdev/pmd-rxq-show"))
+        ports = self.interfaces if self.startup["driver"] == "af_xdp" else SIDES
+        return Layout(
+            worker_cpus=pinned_cpus(numbered_threads(pid, r"pmd-c(\d+)").values()),
+            rx_queues=tuple(queues.count(port) for port in ports),
+            main_cpu=pinned_cpu(pid),
+            irq_cpus=self.xdp_interrupt_cpus(),
+            process=pid,
+        )
+
     def runtime(self) -> dict[str, Any]:
         statistics = self.show("appctl dpif-netdev/pmd-stats-show")
         pmds = [(int(frames), int(cycles)) for frames, cycles in _PMD.findall(statistics)]
-        if len(pmds) != len(self.startup["workers"]):
-            raise BenchError(f"Open vSwitch has {len(pmds)} PMD threads, not {len(self.startup['workers'])}")
         flows = [line for line in self._datapath.splitlines() if "packets:" in line]
         frames = sum(frames for frames, _ in pmds)
         metrics = {

@@ -25,5 +25,8 @@ class PodDut(TestpmdDut):
     def is_alive(self) -> bool:
         return bool(self.functions and not self.functions.ended())
 
+    def layout(self) -> None:
+        """Its threads are those of a function, which the runtime places."""
+
     def runtime(self) -> dict[str, Any]:
         return {"workers": None, "details": {"counters": self.show("/ethdev/stats")}}

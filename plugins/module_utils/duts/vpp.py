@@ -13,18 +13,23 @@ from ..host.daemon import Daemon, run_folder
 from ..host.shell import filled, in_libraries, run, wait_until
 from .base import SIDES, Dut
 from .hoststack import HostStack
+from .layout import Layout, pinned_cpu, pinned_cpus
 from .ranges import expand
+from .vpp_output import (
+    MAIN_THREAD,
+    Link,
+    complaints,
+    parse_counters,
+    parse_link,
+    parse_runtime,
+    parse_rx_placement,
+    parse_threads,
+)
 
 RUNTIME_S = 0.2
-# vppctl exits 0 whatever happens, so any answer to a configuration command but these is an error.
-_ACKNOWLEDGEMENT = re.compile(
-    r"[\w/.-]*\d|host-\S+|ACL index:\d+|policy-index:\d+|\S+ routes/sec|flow \d+ added|Collector \S+ src address.*"
-    r"|configuration|(delay|\w+ fraction|packet size|worker wheel size|throughput|poll main thread|memory): .*"
-    r"|nsim not enabled"  # The network simulator prints its settings.
-    r"|lb_vip_add ok \d+|.*: vip index is \d+|det44 .*inside \d+, outside \d+"
-    r"|interface .*Secondary MAC Addresses not supported.*|\d+: clib_time_verify_frequency:.*"
-    r"|tap .*\(continuing with default mode\)"
-)
+# These drivers set the card's own limit on a frame. With the others that is the MTU of the kernel's port.
+_SETS_FRAME_LIMIT = ("vfio-pci", "mlx5", "iavf")
+_DEFAULT_MTU = 9000
 _CREATE = {
     "af_packet": (
         "create host-interface v2 name {name} num-rx-queues {rxq} num-tx-queues {txq} hw-addr {mac}"
@@ -43,8 +48,6 @@ api-segment {{ prefix {name}-function }} statseg {{ socket-name {folder}/stats.s
 memory {{ main-heap-size 256M main-heap-page-size 4k }} buffers {{ page-size 4k }}
 plugins {{ plugin default {{ disable }} plugin memif_plugin.so {{ enable }} vat-path {folder} }}
 """
-_NODE = re.compile(r"^(\S+) +(?:active|polling|interrupt wa\w*|adaptive) +(\d+) +(\d+) +\d+ +(\S+) ", re.MULTILINE)
-_INPUT_NODES = ("dpdk-input", "af-packet-input", "af_xdp-input", "rdma-input", "side0-rx", "side1-rx")
 
 
 class VppDut(Dut):
@@ -60,18 +63,23 @@ class VppDut(Dut):
         for device in self.startup["devices"]:
             self.undo.take_port({"pci": device}, self.port_driver())
         if self.startup["driver"] == "af_xdp":
-            self.match_channels(names)
+            self.prepare_for_xdp()
         conf = self.folder / "startup.conf"
         conf.write_text(self.startup["file"])
         (self.folder / "cli.sock").unlink(missing_ok=True)
         self.daemon.start([*self._program(), "-c", conf], self._answers, 120)
         self._execute(self._interface_commands(names))
-        links = [f"show hardware-interfaces {side}" for side in SIDES]
-        for side, link, port in zip(SIDES, links, self.startup["ports"]):
-            if not wait_until(lambda: re.search(rf"^{side} +\d+ +up ", self.show(link), re.MULTILINE), 15):  # noqa: B023
+        self._await_links()
+        self.steer_xdp_interrupts()
+
+    def _link(self, side: str) -> Link:
+        return parse_link(self.show(f"show hardware-interfaces {side}"), side)
+
+    def _await_links(self) -> None:
+        for side, port in zip(SIDES, self.startup["ports"]):
+            if not wait_until(lambda: self._link(side).is_up, 15):  # noqa: B023
                 raise BenchError(f"{port['pci'] or port['interface']} has no link after 15 s; check its cable")
-        speeds = [re.search(r"Link speed: ([\d.]+) ([GM])bps", self.show(link)) for link in links]
-        self.check_speeds([float(speed[1]) / {"G": 1, "M": 1000}[speed[2]] if speed else 0 for speed in speeds])
+        self.check_speeds([self._link(side).gbps for side in SIDES])
 
     def _program(self) -> list[object]:
         prefix = Path(self.startup["prefix"])
@@ -104,9 +112,9 @@ class VppDut(Dut):
             elif side not in self.show("show interface"):
                 log = "\n".join(self.show("show log").splitlines()[-15:])
                 raise BenchError(f"VPP started without {port['pci']}. Its log ends:\n{log}\n{self.daemon.tail(5)}")
-            if port["mac"] not in self.show(f"show hardware-interfaces {side}") and startup["driver"] != "af_packet":
+            if startup["driver"] != "af_packet" and self._link(side).mac != port["mac"]:
                 commands.append(f"set interface mac address {side} {port['mac']}")
-            if startup["mtu"] > 9000 and port["pci"]:  # The largest that VPP gives a NIC by itself.
+            if startup["mtu"] > _DEFAULT_MTU and startup["driver"] in _SETS_FRAME_LIMIT:
                 commands.append(f"set interface mtu {startup['mtu']} {side}")
             commands += [f"set interface mtu packet {startup['mtu']} {side}", f"set interface state {side} up"]
         return commands
@@ -130,6 +138,8 @@ class VppDut(Dut):
         for helper in ("function", "server"):
             Daemon(self.folder, helper).stop()
         super().stop()
+        for segment in ("global_vm", "vpe-api"):  # A VPP that was killed leaves them in memory.
+            Path("/dev/shm", f"{self.folder.name}-{segment}").unlink(missing_ok=True)
 
     def _start_function(self) -> None:
         """Start a second VPP with one thread and no port, which the first reaches over memif."""
@@ -145,16 +155,29 @@ class VppDut(Dut):
         verdict = self.show(f"exec {script}")
         # The commands of a script answer on VPP's own output, not to the CLI's client.
         said = self.daemon.log.read_bytes()[seen:].decode(errors="replace") + verdict
-        answers = map(str.strip, re.sub(r"\x1b\[\d+m", "", said).splitlines())
-        if complaints := [line for line in answers if line and not _ACKNOWLEDGEMENT.fullmatch(line)]:
+        if rejected := complaints(said):
             log = [line for line in self.show("show log").splitlines() if re.search(r" (error|err|warn\w*) ", line)]
-            raise BenchError("\n".join(["VPP rejected its configuration: " + " ".join(complaints)[:1000], *log[-5:]]))
+            raise BenchError("\n".join(["VPP rejected its configuration: " + " ".join(rejected)[:1000], *log[-5:]]))
 
     def port_counters(self) -> list[dict[str, int]]:
-        shown = [self.show(f"show interface {side}") for side in SIDES]
-        return [
-            {way: sum(map(int, re.findall(rf"{way} packets +(\d+)", text))) for way in ("rx", "tx")} for text in shown
-        ]
+        return [parse_counters(self.show(f"show interface {side}")) for side in SIDES]
+
+    def layout(self) -> Layout:
+        shown = self.show("show threads")
+        threads = parse_threads(shown)
+        if not threads:
+            raise BenchError(f"VPP does not list its threads: {shown[:500]}")
+        placement = self.show("show interface rx-placement")
+        readers = [parse_rx_placement(placement, side) for side in SIDES]
+        if threads.workers and any(MAIN_THREAD in each for each in readers):
+            raise BenchError("VPP's main thread reads a port's queue, so it would forward beside the workers")
+        return Layout(
+            worker_cpus=pinned_cpus(threads.workers),
+            rx_queues=tuple(len(each) for each in readers),
+            main_cpu=pinned_cpu(threads.main),
+            irq_cpus=self.xdp_interrupt_cpus(),
+            process=threads.main,
+        )
 
     def runtime(self) -> dict[str, Any]:
         # Since the last test. The short sample below may miss a load that is waiting for its turn.
@@ -167,20 +190,3 @@ class VppDut(Dut):
         shown = self.show("show runtime")
         details = {"show runtime": shown, "show errors": self.show("show errors")}
         return {**parse_runtime(shown), "workers": workers, "details": details}
-
-
-def parse_runtime(shown: str) -> dict[str, Any]:
-    workers, clocks, calls, vectors = [], 0.0, 0, 0
-    for thread in re.split(r"^Thread \d+ vpp_wk_", shown, flags=re.MULTILINE)[1:]:
-        nodes = [(name, int(called), int(count), float(each)) for name, called, count, each in _NODE.findall(thread)]
-        workers.append(sum(count for name, _, count, _ in nodes if name in _INPUT_NODES))
-        clocks += sum(count * each for _, _, count, each in nodes)
-        # Input nodes are also called when there is nothing to read.
-        calls += sum(called for name, called, count, _ in nodes if count and name not in _INPUT_NODES)
-        vectors += sum(count for name, _, count, _ in nodes if name not in _INPUT_NODES)
-    metrics = (
-        {"clocks_per_packet": clocks / sum(workers), "vectors_per_call": vectors / calls}
-        if sum(workers) and calls
-        else {}
-    )
-    return {"workers": workers, "metrics": metrics}

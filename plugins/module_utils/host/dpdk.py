@@ -48,6 +48,11 @@ class Telemetry:
         with self._connected() as (_, greeting):
             return str(greeting["version"]).removeprefix("DPDK ")
 
+    def pid(self) -> int:
+        """Return the program's own process, which may be the child of a script that the user gave."""
+        with self._connected() as (_, greeting):
+            return int(greeting["pid"])
+
     def ask(self, command: str, port: int) -> dict[str, Any]:
         with self._connected() as (sock, _):
             sock.send(f"{command},{port}".encode())

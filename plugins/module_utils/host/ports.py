@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from . import pci
+from .cards import family_of
+from .links import remember_link, stop_flow_control, stop_lldp
 from .nic_facts import NET, nic_facts
 from .shell import read, run, wait_until
 from .undo import Undo
@@ -17,8 +19,6 @@ from .undo import Undo
 ETHERTYPE = 0x88B5  # IEEE's, for local experiments.
 HEADER = b"\xff" * 6
 PATIENCE_S = 15.0
-# A NIC's own LLDP frames would be counted as test frames.
-_LLDP_OFF = {"i40e": ("disable-fw-lldp", "on", "off"), "ice": ("fw-lldp-agent", "off", "on")}
 
 
 def claim(undo: Undo, ports: list[dict[str, Any]], mtu: int, token: str) -> dict[str, str]:
@@ -41,25 +41,19 @@ def claim(undo: Undo, ports: list[dict[str, Any]], mtu: int, token: str) -> dict
 
 
 def prepare_interface(undo: Undo, nic: dict[str, Any], mtu: int) -> None:
+    """Bring a port up, silent and ready for any frame. Those of an L2 test are addressed to neither end's port."""
     name = nic["interface"]
     ipv6 = Path(f"/proc/sys/net/ipv6/conf/{name}/disable_ipv6")
     if read(ipv6) == "0" and not nic["in_use"]:
         undo.write(ipv6, 1)
+    remember_link(undo, name)
     if nic["mtu"] < mtu:
-        undo.later("ip", "link", "set", "dev", name, "mtu", nic["mtu"])
         run("ip", "link", "set", "dev", name, "mtu", mtu)
     if nic["flow_control"]:
-        undo.later("ethtool", "-A", name, "autoneg", "on", "rx", "on", "tx", "on")
-        run("ethtool", "-A", name, "autoneg", "off", check=False)
-        run("ethtool", "-A", name, "rx", "off", "tx", "off", check=False)
-    if nic.get("driver") in _LLDP_OFF:
-        flag, quiet, usual = _LLDP_OFF[nic["driver"]]
-        if f"{flag}:{usual}" in run("ethtool", "--show-priv-flags", name).replace(" ", ""):
-            undo.later("ethtool", "--set-priv-flags", name, flag, usual)
-            run("ethtool", "--set-priv-flags", name, flag, quiet, check=False)
-    if not int(read(NET / name / "flags"), 16) & 1:
-        undo.later("ip", "link", "set", "dev", name, "down")
-        run("ip", "link", "set", "dev", name, "up")
+        stop_flow_control(undo, name)
+    if lldp := family_of(driver=nic.get("driver")).lldp:
+        stop_lldp(undo, name, lldp)
+    run("ip", "link", "set", "dev", name, "promisc", "on", "up")
 
 
 def _exchange_labels(interfaces: dict[str, dict[str, Any]], token: str) -> dict[str, str]:

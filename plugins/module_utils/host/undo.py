@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from . import pci
+from .cards import family_of
 from .daemon import RUN_ROOT
 from .nic_facts import nic_facts
 from .shell import read, run
+
+NUMA_NODES = Path("/sys/devices/system/node")
 
 
 def borrowed_devices() -> set[str]:
@@ -26,6 +29,12 @@ def _steps(file: Path) -> list[list[str]]:
     return steps
 
 
+def _shrink(pool: Path, pages: int) -> None:
+    """Never grow it: the pages that were noted may have been those of another run on this host."""
+    if int(read(pool, "0")) > pages:
+        pool.write_text(str(pages))
+
+
 class Undo:
     def __init__(self, folder: Path, name: str) -> None:
         self._file = folder / f"{name}.undo"
@@ -34,15 +43,23 @@ class Undo:
         self._note("run", *map(str, argv))
 
     def write(self, path: Path, value: object) -> None:
-        self._note("write", str(path), read(path))
+        self.write_later(path, read(path))
         path.write_text(str(value))
+
+    def write_later(self, path: Path, value: object) -> None:
+        self._note("write", str(path), str(value))
+
+    def keep_hugepage_pools(self) -> None:
+        """VPP adds pages to any node's pool that it finds short, and never takes them out again."""
+        for pool in sorted(NUMA_NODES.glob("node*/hugepages/*/nr_hugepages")):
+            self._note("shrink", str(pool), read(pool))
 
     def take_port(self, port: dict[str, Any], driver: str) -> str | None:
         """Give a port to the kernel or to vfio. Return its interface, if it has one now."""
         address = port.get("pci")
         if not address:
             return str(port["interface"])
-        if pci.driver_of(address) in pci.BIFURCATED:
+        if family_of(driver=pci.driver_of(address)).bifurcated:
             driver = pci.KERNEL
         if not pci.is_bound(address, driver):
             if driver == pci.VFIO:
@@ -61,6 +78,8 @@ class Undo:
                 pci.bind(*args)
             elif kind == "run":
                 run(*args, check=False)
+            elif kind == "shrink":
+                _shrink(Path(args[0]), int(args[1]))
             else:
                 with suppress(OSError):  # The file went with its device.
                     Path(args[0]).write_text(args[1])
