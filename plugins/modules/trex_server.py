@@ -8,10 +8,13 @@ module: trex_server
 short_description: Start or stop a TRex server
 description:
   - Binds TRex's ports to vfio, closes its control ports to all but this host, starts it and waits until it is ready.
-  - It restarts a server whose configuration differs, and stopping undoes all of that.
+  - A ConnectX port stays with the kernel. As TRex's own launcher does, it raises that port's MTU and PCIe read size, and turns its flow control off.
+  - The idle ports of an X710 or XXV710 go to vfio too, since TRex needs the whole card.
+  - It restarts a server whose configuration differs, and stopping undoes all of that and frees TRex's hugepages.
   - The role C(dataplane.bench.trex) writes the configuration and calls it.
 requirements:
   - nftables
+  - ethtool and pciutils, for ConnectX ports
 author: The dataplane.bench authors
 attributes:
   check_mode:

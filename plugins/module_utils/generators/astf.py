@@ -82,24 +82,19 @@ class AstfGenerator(TrexBase):
                     raise
                 time.sleep(0.005)
 
-    def _read(self) -> dict[int, Any]:
-        return {port: self._port_counters(port) for port in self._ids}
-
-    def _port_counters(self, port: int) -> dict[str, int]:
-        """The counters of connections reach the client up to a second late, so a port's own time a trial."""
-        stats = self._client.ports[port].get_port_stats()
-        stats.update_sync(self._client.conn.rpc)
-        return dict(stats.to_dict())
-
     def _follow(
         self, request: Request, count: int, before: dict[str, int], tolerance_s: float, watch: Watch
     ) -> list[tuple[float, int]]:
-        """Let the trial run its time. Return the frames that the clients had sent at moments near its end."""
+        """Let the trial run its time. Return the frames that the clients had sent at moments near its end.
+
+        In this mode the cores wait for each other and start together, and TRex ends at its count of transactions.
+        The counters of connections reach the client up to a second late, so the port's own counters time a trial.
+        """
         each, intended_s = self._shape.frames[0], count / request.load_pps
         seen: list[tuple[float, int]] = []
 
         def sent() -> int:
-            frames = self._port_counters(0)["opackets"] - before["opackets"]
+            frames = self._read()[0]["opackets"] - before["opackets"]
             seen.append((time.monotonic(), frames))
             return frames
 
@@ -117,7 +112,7 @@ class AstfGenerator(TrexBase):
         patience_s = tolerance_s + request.late_wait_s * (1 if self._shape.protocol == "udp" else each)
         if wait_until(lambda: sent() >= count * each, patience_s, 0.001):
             answers = before["ipackets"] + count * self._shape.frames[1]
-            wait_until(lambda: self._port_counters(0)["ipackets"] >= answers, request.late_wait_s, 0.001)
+            wait_until(lambda: self._read()[0]["ipackets"] >= answers, request.late_wait_s, 0.001)
             time.sleep(min(request.late_wait_s, CHECK_EVERY_S / 10))  # For TRex to read what its port has counted.
         else:
             # Frames were lost, or TRex lags. Stopping it would end open connections, and the DUT would get the blame.

@@ -66,8 +66,8 @@ class PortCounters:
 
     def _volume(self, port: int, frames: str, octets: str, doubt_bytes: int) -> Volume:
         """TRex adds the FCS to most drivers' counts, and some of those have counted it already."""
-        gained = self._gained[port]
-        return Volume(frames=gained[frames], bytes=gained[octets], slack_bytes=doubt_bytes)
+        gained, exact = self._gained[port], self._families[port].trex.counts_bytes_exactly
+        return Volume(frames=gained[frames], bytes=gained[octets], slack_bytes=0 if exact else doubt_bytes)
 
 
 def _signed(step: int) -> int:

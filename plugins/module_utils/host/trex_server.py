@@ -5,20 +5,23 @@ The server's binary is run directly, because TRex's own launcher stops firewalld
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..errors import BenchError
-from . import pci
 from .daemon import Daemon, run_folder
 from .shell import read, run
+from .trex_ports import take_ports
 from .undo import Undo
 
 PUBLISHER_PORT, RPC_PORT = 4500, 4501
 TABLE = "dataplane_bench_trex"
+_PREFIX = re.compile(r"""^[\s-]*prefix\s*:\s*["']?([\w.-]+)""", re.MULTILINE)
 # TRex listens on every address and asks nobody for a password.
 _PRIVATE = f"""table inet {TABLE} {{
   chain input {{
@@ -31,12 +34,10 @@ _PRIVATE = f"""table inet {TABLE} {{
 
 class TrexServer:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._daemon, self._undo, self._started_with = (
-            Daemon(folder, "trex"),
-            Undo(folder, "trex"),
-            folder / "trex.json",
-        )
+        self._daemon = Daemon(folder, "trex")
+        self._undo = Undo(folder, "trex")
+        self._config = folder / "trex_cfg.yaml"
+        self._started_with = folder / "trex.json"
 
     def is_running(self, wanted: dict[str, Any] | None = None) -> bool:
         return bool(self._daemon.pid) and (wanted is None or json.loads(read(self._started_with, "{}")) == wanted)
@@ -50,15 +51,12 @@ class TrexServer:
         if listening := _listening():
             raise BenchError(f"TRex's control ports are owned by someone else ({listening}); stop that server first")
         try:
-            for address in wanted["pci"]:
-                self._undo.take_port({"pci": address}, pci.VFIO)
+            card_arguments = take_ports(self._undo, wanted["pci"]) if wanted["pci"] else []
             self._undo.later("nft", "delete", "table", "inet", TABLE)
             run("nft", "-f", "-", stdin=_PRIVATE)
-            config = self._folder / "trex_cfg.yaml"
-            config.write_text(wanted["config"])
-            argv = ["./_t-rex-64", "-i", "--cfg", config, "--hdrh", "--iom", 0, "--no-key", *wanted["arguments"]]
-            if any(pci.driver_of(address) == "mlx5_core" for address in wanted["pci"]):
-                argv.append("--mlx5-so")
+            self._config.write_text(wanted["config"])
+            argv = ["./_t-rex-64", "-i", "--cfg", self._config, "--hdrh", "--iom", 0, "--no-key", *wanted["arguments"]]
+            argv += [argument for argument in card_arguments if argument not in argv]
             os.environ["LD_LIBRARY_PATH"] = directory
             self._daemon.start(argv, lambda: f":{RPC_PORT}" in _listening(), 180, cwd=directory)
         except BenchError:
@@ -68,7 +66,20 @@ class TrexServer:
 
     def stop(self) -> bool:
         self._started_with.unlink(missing_ok=True)
-        return self._daemon.stop() | self._undo.replay()
+        was_running = self._daemon.stop()
+        if prefix := _PREFIX.search(read(self._config)):
+            remove_hugepage_files(prefix[1])
+        return self._undo.replay() or was_running
+
+
+def remove_hugepage_files(prefix: str, mounts: Path = Path("/proc/mounts")) -> None:
+    """Free the hugepages that TRex leaves behind, however it ended. Each file holds one."""
+    folders = [line.split()[1] for line in read(mounts).splitlines() if line.split()[2] == "hugetlbfs"]
+    for file in (file for folder in folders for file in Path(folder).glob(f"{prefix}map_*")):
+        # DPDK locks the files that it uses, so those of another server with this prefix stay.
+        with suppress(BlockingIOError, FileNotFoundError), file.open("rb") as handle:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            file.unlink()
 
 
 def _listening() -> str:
