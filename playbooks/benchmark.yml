@@ -1,4 +1,5 @@
 ---
+# Each play states its strategy, its timeout and what an error ends, since a user's ansible.cfg may have other defaults.
 - name: Offer the embedded lab where there is no inventory
   hosts: >-
     {{ '!all' if groups.all
@@ -8,6 +9,7 @@
          if ansible_limit is defined
        else 'localhost' }}
   gather_facts: false
+  strategy: ansible.builtin.linear
   vars:
     _lab: "{{ (lookup('ansible.builtin.file', '../inventories/local/2n-veth.yml') | from_yaml)['2n-veth'] }}"
   tasks:
@@ -24,6 +26,8 @@
 - name: Plan, without contacting any host
   hosts: all
   gather_facts: false
+  strategy: ansible.builtin.linear
+  timeout: 0
   any_errors_fatal: true
   roles:
     - dataplane.bench.benchmark
@@ -31,6 +35,9 @@
 - name: Prepare every host
   hosts: all
   gather_facts: false
+  strategy: ansible.builtin.linear
+  timeout: 0
+  any_errors_fatal: false
   vars:
     ansible_pipelining: true
   tasks:
@@ -43,6 +50,8 @@
   hosts: all
   gather_facts: false
   strategy: ansible.builtin.host_pinned
+  timeout: 0
+  any_errors_fatal: false
   vars:
     ansible_pipelining: true
   tasks:
@@ -54,6 +63,9 @@
 - name: Give the hosts back, and report
   hosts: all
   gather_facts: false
+  strategy: ansible.builtin.linear
+  timeout: 0
+  any_errors_fatal: false
   vars:
     ansible_pipelining: true
   tasks:

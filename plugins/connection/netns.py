@@ -24,6 +24,12 @@ options:
     vars:
       - name: inventory_hostname
       - name: netns_lab_node
+  outside:
+    description: Run on the controller itself. A run does so to install what it lacks, since a node has no route out.
+    type: bool
+    default: false
+    vars:
+      - name: netns_lab_outside
 """
 
 import shlex
@@ -40,9 +46,12 @@ class Connection(local.Connection):
     transport = "dataplane.bench.netns"
 
     def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> tuple[int, bytes, bytes]:
-        try:
-            enter = Lab(Path(self.get_option("lab_file") or "/nonexistent")).enter(self.get_option("node"))
-        except BenchError as error:
-            raise AnsibleConnectionFailure(str(error)) from None
+        enter = [] if self.get_option("outside") else self._enter()
         command = shlex.join(["exec", *enter, "env", f"PATH={search_path()}", "/bin/sh", "-c", cmd])
         return super().exec_command(command, in_data, sudoable=False)
+
+    def _enter(self) -> list[str]:
+        try:
+            return Lab(Path(self.get_option("lab_file") or "/nonexistent")).enter(self.get_option("node"))
+        except BenchError as error:
+            raise AnsibleConnectionFailure(str(error)) from None

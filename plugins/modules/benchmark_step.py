@@ -29,10 +29,13 @@ options:
   dut:
     description: The DUT that the task is delegated to.
     type: str
-  roles:
-    description: The roles that prepared this host.
+  needs:
+    description: What was installed on this host.
     type: list
-    elements: str
+    elements: dict
+  need:
+    description: The name of the one need that could not be installed, if the failure is no more than that.
+    type: str
   failure:
     description: The failed result to keep as the reason why a host's tests did not run.
     type: dict

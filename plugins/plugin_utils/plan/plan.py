@@ -37,6 +37,10 @@ class Plan:
         """Return what tells a case from others with the same names, if there are any."""
         return digest(_options_of(case)) if _names_of(case) in self.namesakes else ""
 
+    def listing(self) -> list[object]:
+        """Return the names and options of every case."""
+        return [(_names_of(case), _options_of(case)) for case in self.cases]
+
     def used_ports(self) -> set[Port]:
         """Return the ports that this run itself drives."""
         ports = {port for case in self.cases if KINDS[case.dut].role for port in case.path.dut_ports}
@@ -63,12 +67,14 @@ class Plan:
     def generators(self) -> list[str]:
         return list(dict.fromkeys(map(self.generator_of, self.cases)))
 
+    def generator_role_of(self, case: Case) -> str | None:
+        """Return the role that installs a case's generator on the TG, if it needs one."""
+        own = None if self.generator_is_elsewhere else GENERATORS[self.generator].role
+        return {self.generator: own, "wrk": "wrk"}.get(self.generator_of(case))
+
     @property
     def generator_roles(self) -> list[str]:
-        """Return those that the TG needs."""
-        own = None if self.generator_is_elsewhere else GENERATORS[self.generator].role
-        roles = ({self.generator: own, "wrk": "wrk"}.get(name) for name in self.generators)
-        return [role for role in roles if role]
+        return [role for role in dict.fromkeys(map(self.generator_role_of, self.cases)) if role]
 
     @property
     def mtu(self) -> int:

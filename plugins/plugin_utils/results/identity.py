@@ -34,9 +34,9 @@ NONE = "none"
 
 _GENERATOR_SETTINGS = ("type", "version", "program", "drivers", "cores", "arguments", "mode")
 # Where things are on a host, and what only brings a restart. The build has a part of its own.
-_PLACES = frozenset(
-    ("ports", "pci", "cpus", "main_cpu", "spare_cpu", "prefix", "program", "run_dir", "turn", "only_for", "kubeconfig")
-)
+_PLACES = ("ports", "main_cpu", "spare_cpu", "prefix", "program", "turn", "only_for")
+# The same of network functions. The rest of their settings decides what `each` is given.
+_FUNCTIONS_PLACES = ("each", "numa", "reserved_cpus", "path", "kubeconfig", "namespace", "node", "timeout_s")
 _HARMLESS = (
     (re.compile(r"\b[0-9a-f]{2}(:[0-9a-f]{2}){5}\b", re.IGNORECASE), "MAC"),
     (re.compile(r"\b[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]\b"), "PCI"),
@@ -77,7 +77,8 @@ def key_of(identity: Mapping[str, Any], keys: Iterable[str] = TEST_KEYS) -> tupl
 
 def key_in_run(identity: Mapping[str, Any]) -> tuple[str, ...]:
     """Return what tells a result from all others of its run. The plan knows it before any host is contacted."""
-    return (*key_of(identity, (*TEST_KEYS, "variant", "tag")), str(identity["repeat"]))
+    planned = {**identity, "frame": identity.get("planned_frame", identity["frame"])}
+    return (*key_of(planned, (*TEST_KEYS, "variant", "tag")), str(identity["repeat"]))
 
 
 def goal_of(result: Result, metric: str = "") -> dict[str, Any]:
@@ -138,7 +139,7 @@ def _traffic_settings(traffic: Mapping[str, Any]) -> Parts:
     if isinstance(directions, Mapping):
         directions = [directions]
     forward, back, *_ = [*map(_without_port_macs, directions), None, None]
-    other = {key: value for key, value in traffic.items() if key not in ("frame", "directions")}
+    other = _without(traffic, ("frame", "directions"))
     return {"traffic forward": _text(forward), "traffic back": _text(back), "traffic options": _text(other)}
 
 
@@ -155,16 +156,15 @@ def _generator_settings(generator: Mapping[str, Any]) -> Parts:
 
 
 def _dut_settings(dut: Mapping[str, Any]) -> Parts:
-    startup = _without_places(dut["startup"])
+    startup = _without(dut["startup"], _PLACES)
     if isinstance(startup.get("workers"), list):
         startup["workers"] = len(startup["workers"])
+    functions = _without(startup.pop("functions", {}), _FUNCTIONS_PLACES)
+    startup |= {f"functions {key}": value for key, value in functions.items()}
     ports = dut["startup"].get("ports", ())
-    parts = {}
-    for key, value in startup.items():
-        if key == "functions":
-            parts[key] = _text(_without_port_names(_harmless_removed(json.dumps(value, sort_keys=True)), ports))
-        else:
-            parts[key] = _text(value)
+    parts = {key: _text(value) for key, value in startup.items()}
+    if dut.get("core_kind"):
+        parts["kind of cores"] = dut["core_kind"]
     parts["configuration sections"] = _text(sorted(dut["config"]))
     for section, text in dut["config"].items():
         lines = _without_port_names(_harmless_removed(str(text)), ports).split("\n")
@@ -173,12 +173,8 @@ def _dut_settings(dut: Mapping[str, Any]) -> Parts:
     return parts
 
 
-def _without_places(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _without_places(item) for key, item in value.items() if key not in _PLACES}
-    if isinstance(value, list):
-        return [_without_places(item) for item in value]
-    return value
+def _without(values: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
 
 
 def _harmless_removed(text: str) -> str:

@@ -23,6 +23,20 @@ LIMITS = {
     "min_load": "no throughput, as there was too much loss even at the minimum load",
     "timeout": "the search ran out of time before its bounds were close",
 }
+_KEPT = (
+    "trials",
+    "other_trials",
+    "generator",
+    "min_load_pps",
+    "max_load_pps",
+    "goals",
+    "estimates",
+    "checks",
+    "frame_proof",
+    "failure",
+    "latency_failure",
+    "caveats",
+)
 
 
 def now() -> str:
@@ -57,17 +71,20 @@ def with_measurement(
     result: Result, measured: dict[str, Any], traffic: dict[str, Any], frame_bytes: float | None
 ) -> Result:
     """Add what a measuring module returned."""
-    kept = ("trials", "other_trials", "generator", "min_load_pps", "max_load_pps", "goals", "estimates", "checks")
+    proof = measured.get("frame_proof") or {}
     identity = {
         **result["identity"],
         "parameters": {**result["identity"]["parameters"], **measured.get("parameters", {})},
     }
+    if traffic.get("profile") and proof.get("frame"):  # A profile has its own sizes, whatever the plan called it.
+        identity |= {"frame": proof["frame"], "planned_frame": identity["frame"]}
     result = {
         **result,
-        **{key: measured[key] for key in kept if key in measured},
+        **{key: measured[key] for key in _KEPT if key in measured},
         "identity": identity,
         "traffic": traffic,
     }
+    frame_bytes = _bytes_on_the_wire(traffic, planned=frame_bytes, seen=proof.get("frame_bytes"))
     if measured.get("failed"):
         return failed(result, measured["msg"])
     if measured["method"] == "functional":
@@ -76,8 +93,8 @@ def with_measurement(
     status, message = status_of(*(metric["limit"] for metric in metrics)), _limits_text(metrics)
     if status == FAILED:
         return failed(result, message)
-    if latency_error := measured.get("latency_error"):
-        status, message = PARTIAL, joined(f"latency could not be measured: {latency_error}", message)
+    if latency_failure := measured.get("latency_failure"):
+        status, message = PARTIAL, joined(f"latency could not be measured: {latency_failure['msg']}", message)
     rates = [] if "figures" in measured else list(metrics)
     if each := measured.get("frames_a_transaction"):
         metrics = [{**rate, "unit": "cps"} for rate in rates]
@@ -94,8 +111,15 @@ def with_measurement(
         "metrics": metrics,
         "latency": [{**row, "histogram": _hdr(row["histogram"])} for row in measured.get("latency", ())],
         "status": status,
-        "message": joined(message, *measured.get("notes", ())),
+        "message": joined(message, *(caveat["msg"] for caveat in measured.get("caveats", ()))),
     }
+
+
+def _bytes_on_the_wire(traffic: dict[str, Any], planned: float | None, seen: float | None) -> float | None:
+    """The plan knows of a tag that a VF's port adds out of the generator's sight, but nothing of a profile's sizes."""
+    if traffic.get("profile"):
+        return seen
+    return max(filter(None, (planned, seen)), default=None)
 
 
 def joined(*messages: str) -> str:
@@ -137,21 +161,23 @@ def _hdr(buckets: list[list[float]]) -> str | None:
     return str(histogram.encode().decode())
 
 
-def with_runtime(
-    result: Result, host: str, spec: dict[str, Any], seen: dict[str, Any], proofs: list[dict[str, Any]]
-) -> Result:
-    """Add one DUT's configuration, and what it showed of itself."""
+def dut_record(spec: dict[str, Any], seen: dict[str, Any], proofs: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return what a result holds of one DUT: its configuration, and what it showed of itself."""
     files = {"startup.conf": spec["startup"]["file"]} if "file" in spec["startup"] else {}
-    record: dict[str, Any] = {
+    shown = ("build", "layout", "ports", "workers", "details", "configure_s", "functions_start_s")
+    return {
         "startup": {key: value for key, value in spec["startup"].items() if key != "file"},
         "config": {**files, **spec["config"]},
         "proofs": proofs,
-        **{
-            key: seen[key]
-            for key in ("build", "layout", "ports", "workers", "details", "configure_s", "functions_start_s")
-            if key in seen
-        },
+        **{key: seen[key] for key in shown if key in seen},
     }
+
+
+def with_runtime(
+    result: Result, host: str, spec: dict[str, Any], seen: dict[str, Any], proofs: list[dict[str, Any]]
+) -> Result:
+    """Add one DUT's record, and the metrics that it gave."""
+    record = dut_record(spec, seen, proofs)
     metrics = [
         _metric(name, value, name.partition("_")[0], host=host) for name, value in seen.get("metrics", {}).items()
     ]

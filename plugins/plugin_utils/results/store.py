@@ -32,7 +32,15 @@ def run_folder_of(results: Path, members: list[Result]) -> Path:
     return results.expanduser() / f"{started:%Y%m%d-%H%M%S}-{started.microsecond // 1000:04d}"
 
 
+def check_latest(results: Path) -> None:
+    latest = results / "latest"
+    if latest.is_dir() and not latest.is_symlink():
+        raise BenchError(f"{latest} is a directory, where a link to the newest run must go; rename or remove it")
+
+
 def open_run(folder: Path) -> None:
+    """Make a run's folder, and point `latest` at it."""
+    check_latest(folder.parent)
     link = folder.with_name(f".latest-{secrets.token_hex(4)}")
     try:
         (folder / "tests").mkdir(parents=True, exist_ok=True)

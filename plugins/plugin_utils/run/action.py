@@ -8,20 +8,24 @@ import os
 import shlex
 import sys
 import time
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from ansible.errors import AnsibleConnectionFailure
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.errors import BenchError, os_cause
+from ...module_utils.measure.options import BASE
 from ...module_utils.measure.worker import PATIENCE_S
 
 POLL_S = 2
 OUTAGE_S = PATIENCE_S / 2
 # Without this, a command waits for hours on a host that has lost its power. Options that the user gave come first.
 _KEEP_ALIVE = "-o ServerAliveInterval=10"
+# A login's own files may print before and after a command, as a greeting in ~/.bashrc does.
+_OUTPUT_BEGINS, _OUTPUT_ENDS = "dataplane-bench-output:", ":dataplane-bench-output"
 T = TypeVar("T")
 Errand = Callable[[dict[str, Any], Callable[[], object]], dict[str, str]]
 """Does what a worker asked for, calling the heartbeat meanwhile, and returns the answer."""
@@ -29,6 +33,18 @@ Errand = Callable[[dict[str, Any], Callable[[], object]], dict[str, str]]
 
 class UnreachableError(BenchError):
     """A host did not answer."""
+
+
+def cause_of(error: Exception) -> str:
+    """Put any error into words for a result. One that nobody foresaw says where it was raised."""
+    if isinstance(error, BenchError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"on the controller: {os_cause(error)}"
+    if isinstance(error, AnsibleError):
+        return str(error.message)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"an unexpected {type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno}: {error}"
 
 
 def playbook_pid() -> int:
@@ -73,10 +89,8 @@ class BenchAction(ActionBase):
             if self._discovered_interpreter_key:  # Or every later task would look for it again.
                 result.setdefault("ansible_facts", {})[self._discovered_interpreter_key] = self._discovered_interpreter
             return result
-        except BenchError as error:
-            return {"changed": False, "failed": True, "msg": str(error)}
-        except OSError as error:
-            return {"changed": False, "failed": True, "msg": f"on the controller: {os_cause(error)}"}
+        except (BenchError, OSError) as error:
+            return {"changed": False, "failed": True, "msg": cause_of(error)}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
@@ -101,6 +115,10 @@ class BenchAction(ActionBase):
     def host_variables(self, host: str, prefix: str) -> dict[str, Any]:
         found = self.task_vars["hostvars"][host]
         return {plain(name): plain(found[name]) for name in found if name.startswith(prefix)}
+
+    def unfilled_variables(self, host: str) -> dict[str, Any]:
+        """Return a host's variables with their templates as they were written."""
+        return dict(self.task_vars["hostvars"].raw_get(host))
 
     def fact(self, name: str, default: Any = None) -> Any:
         return plain(self.task_vars.get("ansible_facts", {}).get(name, default))
@@ -128,7 +146,11 @@ class BenchAction(ActionBase):
         )
 
     def shell(self, command: str, outage_s: float = 0.0) -> dict[str, Any]:
-        return dict(self._persist(lambda: self._low_level_execute_command(command), outage_s))
+        """Run a command in `sh`, whatever the user's shell. The reply's `stdout` is the command's own output alone."""
+        marked = f"printf {_OUTPUT_BEGINS}; ({command}); status=$?; printf {_OUTPUT_ENDS}; exit $status"
+        reply = self._persist(lambda: self._low_level_execute_command(marked, executable="/bin/sh"), outage_s)
+        output = reply["stdout"].rpartition(_OUTPUT_BEGINS)[2].partition(_OUTPUT_ENDS)[0]
+        return {"rc": reply["rc"], "stdout": output, "stderr": reply["stderr"]}
 
     def _persist(self, call: Callable[[], T], outage_s: float) -> T:
         deadline, told = time.monotonic() + outage_s, False
@@ -156,9 +178,10 @@ class BenchAction(ActionBase):
         return self.variable("tg_python_interpreter") or (sys.executable if local else None)
 
     def start_measuring(self, module: str, args: dict[str, Any]) -> dict[str, Any]:
-        """Start a measuring module. A generator's options may hold secrets, so they travel unlogged."""
-        if isinstance(args.get("generator"), dict):
-            args = {**args, "generator": {}, "sealed_generator": json.dumps(args["generator"])}
+        """Start a measuring module. Options that may hold secrets travel unlogged."""
+        for name in ("generator", "dut_commands"):
+            if isinstance(args.get(name), dict) and f"sealed_{name}" in BASE:
+                args = {**args, name: {}, f"sealed_{name}": json.dumps(args[name])}
         return self.module(module, args, self.tg_python)
 
     def follow(self, worker: str, label: str, do_errand: Errand | None = None) -> dict[str, Any]:

@@ -119,9 +119,15 @@ class Lab:
         ]
         process = _spawn(argv, stdin=lifeline, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         assert process.stdout
-        if (answer := process.stdout.readline().decode().strip()) != "ready":
+        said = []
+        for line in process.stdout:  # A shell may first warn of something harmless, such as a missing locale.
+            if line.strip() == b"ready":
+                break
+            said.append(line.decode(errors="replace").strip())
+        else:
             raise BenchError(
-                f"cannot make the lab's namespaces ({answer}); run as root, or allow unprivileged user namespaces"
+                f"cannot make the lab's namespaces ({' '.join(said)});"
+                " run as root, or allow unprivileged user namespaces"
             )
         return int(run("pgrep", "--parent", process.pid))
 

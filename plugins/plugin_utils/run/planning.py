@@ -6,21 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.values import integer
 from ..awx.job import JOB_VARIABLE, refuse_a_slice, refuse_passing_storage
-from ..plan.blocks import WITH_PROGRAMS
 from ..plan.describe import describe
-from ..plan.functions import needs_of, roles_of
 from ..plan.inventory import find_testbeds, parse_testbed
 from ..plan.plan import Plan, make_plan
 from ..plan.preview import preview
 from ..plan.settings import given, parse_settings
-from ..plan.spelling import check_spelling
-from ..results.store import new_run_folder
+from ..plan.spelling import check_known, check_spelling
+from ..results.store import check_latest, new_run_folder
 from . import resuming
 from .action import BenchAction, plain
+from .needs import needs_of_host, own_directories
 from .sharing import find_shares
 from .step import Run, Step
 
@@ -30,6 +28,8 @@ def chosen_testbeds(action: BenchAction) -> dict[str, list[str]]:
     playing = set(action.task_vars["ansible_play_hosts_all"])
     if JOB_VARIABLE in action.task_vars:
         refuse_a_slice(plain(action.task_vars["ansible_play_hosts_all"]), action.host_variables)
+    for host in sorted(playing):  # First, since a slip in testbed_role would leave a host out of its testbed.
+        check_spelling(action.task_vars["hostvars"][host])
     testbeds = find_testbeds(plain(action.task_vars["groups"]), action.host_variables)
     chosen = {name: hosts for name, hosts in testbeds.items() if playing & set(hosts)}
     if not chosen:
@@ -44,7 +44,7 @@ def chosen_testbeds(action: BenchAction) -> dict[str, list[str]]:
                 f"the limit leaves {min(missing)} out of the testbed {name}; use -l {name}, and no job slicing"
             )
         for host in hosts:
-            check_spelling(action.task_vars["hostvars"][host])
+            check_known(action.unfilled_variables(host))
     return chosen
 
 
@@ -63,6 +63,7 @@ def choose(step: Step) -> None:
     step.work.clear()
     asked, testbeds = given(step.action.variables("benchmark_")), chosen_testbeds(step.action)
     results = Path(str(asked.get("results_dir", "results"))).expanduser().absolute()
+    check_latest(results)
     folder = resuming.folder_to_resume(asked.get("resume"), results, testbeds) or new_run_folder(results)
     if JOB_VARIABLE in step.action.task_vars and not step.action.check_mode:
         refuse_passing_storage(folder)
@@ -83,6 +84,7 @@ def plan(step: Step) -> None:
     problem = None if made.testbed.embedded else unfilled(step.action, _contacted(made))
     if problem and not step.action.check_mode:
         raise BenchError(f"{problem}. To try it on this machine instead, add -e benchmark_rehearse=true")
+    resuming.check_catalogue(step, made)
     step.work.save(made, "plan", step.testbed)
     step.work.save(shares, "shares", step.testbed)
     done = resuming.finished(step.run.folder, made)[0]
@@ -106,13 +108,7 @@ def assign(step: Step) -> dict[str, Any]:
         return {"takes_part": False, "contacted": False}
     testbed, tg = step.plan.testbed, step.node.role == "tg"
     shares = step.work.load("shares", step.testbed)
-    kinds = {case.dut for case in step.plan.cases if step.node in case.managed_nodes}
-    roles = ["tg_python", *step.plan.generator_roles] if tg else sorted({str(KINDS[kind].role) for kind in kinds})
-    services = {c.test.service for c in step.plan.cases if c.test.service and step.node in c.managed_nodes}
-    roles += sorted({role for service in services for role in roles_of(service)} - set(roles))
-    programs: dict[str, set[str]] = {kind: set() for kind in WITH_PROGRAMS}
-    for case in (case for case in step.plan.cases if case.dut in programs):
-        programs[case.dut].update(name for use in case.test.blocks for name in use.block.programs[case.dut])
+    policed = step.action.variable("netns_lab_limit_pps") not in (None, "", 0, "0")
     embedded = [name for name in step.run.testbeds if step.work.load("plan", name).testbed.embedded]
     return {
         "takes_part": True,
@@ -120,10 +116,8 @@ def assign(step: Step) -> dict[str, Any]:
         "rings": shares.ports_of(step.host) if shares else [],
         "run": step.run.folder.name,
         "is_tg": tg,
-        "roles": roles,
-        "duts": sorted(kinds | {service.program for service in services}),
-        "runtimes": sorted({need for service in services for need in needs_of(service)}),
-        "programs": {kind: sorted(names) for kind, names in programs.items()},
+        "needs": [need.as_variable() for need in needs_of_host(step.plan, step.host, policed)],
+        "own_directories": own_directories(step.action.variables) if testbed.embedded else {},
         "build": next(iter(step.plan.turns.builds.values()), ""),
         "embedded": testbed.embedded,
         "testbed": step.testbed,

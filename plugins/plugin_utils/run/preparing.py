@@ -12,10 +12,14 @@ from ..plan.describe import omissions
 from ..plan.fit import fit
 from ..plan.inventory import Port
 from ..plan.placement import DoesNotFitError, Host
+from ..plan.plan import Case
 from ..results.store import open_run
 from . import resuming
 from .accounting import record_plan
+from .action import cause_of
+from .interim import refresh_report
 from .lab import Lab
+from .needs import needs_of_case
 from .reserving import Reservations
 from .state import CaseState
 from .step import Step
@@ -24,6 +28,11 @@ from .step import Step
 def open_testbed(step: Step) -> None:
     """Once the machines are ours, settle which ports the run has, and make its folder."""
     plan, reservations = step.plan, Reservations()
+    # An extra variable outranks the fact that points a rehearsal at its namespaces.
+    if plan.testbed.embedded and step.action._connection.transport != "dataplane.bench.netns":
+        raise BenchError(
+            f"{step.host}: an embedded lab is reached through its own connection; do not set ansible_connection with -e"
+        )
     if shares := step.work.load("shares", step.testbed):
         plan = shares.plan(reservations.ring(str(step.testbed)) or 0)
         step.work.save(plan, "plan", step.testbed)
@@ -32,16 +41,12 @@ def open_testbed(step: Step) -> None:
         step.work.save({RUN_DIR_VARIABLE: node.run_dir, LEASE_VARIABLE: lease}, "environment", node.name)
     open_run(step.run.folder)
     resuming.begin(step, plan)
+    refresh_report(step)
 
 
 def discover(step: Step) -> None:
     facts = step.action.module("host_facts", {})["ansible_facts"]["dataplane_host"]
     lab = Lab(step.lab_file).state
-    # An extra variable outranks the fact that points a rehearsal at its namespaces.
-    if step.plan.testbed.embedded and step.action._connection.transport != "dataplane.bench.netns":
-        raise BenchError(
-            f"{step.host}: an embedded lab is reached through its own connection; do not set ansible_connection with -e"
-        )
     check_untouched(step.plan, step.node, facts)
     cpus = lab["nodes"][step.host]["cpus"] if lab else list(step.node.cpus)
     step.work.save(Host(facts, cpus, turn_lock=lab.get("turn_lock")), "found", step.host)
@@ -77,18 +82,29 @@ def claim(step: Step) -> None:
 
 def ready(step: Step) -> None:
     host = step.work.load("found", step.host)
-    host.setup = {role: step.action.variable(f"{role}_setup") for role in step.args["roles"]}
+    host.setup = {need["role"]: step.action.variable(f"{need['role']}_setup") for need in step.args["needs"]}
     step.work.save(host, "ready", step.host)
 
 
 def blame(step: Step) -> None:
-    """Keep the reason why this host's tests cannot run, for their results."""
+    """Keep the reason why this host's tests cannot run, or those of them that have one `need`, for their results."""
     failure = step.args["failure"]
     message = next(
         (item["msg"] for item in failure.get("results", []) if item.get("failed")), failure.get("msg", "a task failed")
     )
     message = f"{message} {failure.get('stderr', '')}".strip()
-    step.work.save(message if step.host in message else f"{step.host}: {message}", "problem", step.host)
+    message = message if step.host in message else f"{step.host}: {message}"
+    if need := step.args.get("need"):
+        step.work.save(message, "unmet", step.host, need)
+    else:
+        step.work.save(message, "problem", step.host)
+
+
+def _check_needs(step: Step, case: Case, hosts: list[str]) -> None:
+    for host in hosts:
+        for need in needs_of_case(step.plan, case, host):
+            if reason := step.work.load("unmet", host, need.name):
+                raise BenchError(reason)
 
 
 def fit_all(step: Step) -> dict[str, Any]:
@@ -102,14 +118,15 @@ def fit_all(step: Step) -> dict[str, Any]:
         if set(needed) <= hosts.keys() and not step.work.load("recorded", step.testbed, index):
             state = CaseState.of(plan, index, limit_pps)
             try:
+                _check_needs(step, case, needed)
                 state.fitted = fit(plan, case, hosts)
             except DoesNotFitError as error:
                 left_out.setdefault(str(error), {})[case.test.name] = None
                 step.work.save(True, "recorded", step.testbed, index)
                 unfit[index] = str(error)
                 continue
-            except BenchError as error:
-                state.problem = str(error)
+            except Exception as error:  # Whatever it is, the other tests may still run.
+                state.problem = cause_of(error)
             step.work.save(state, "case", step.testbed, index)
             cases.append({"number": index, "name": case.name, "duts": needed[1:]})
     if left_out:

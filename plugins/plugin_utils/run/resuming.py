@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from ...module_utils.duts.registry import KINDS
 from ...module_utils.errors import BenchError
 from ...module_utils.generators.registry import GENERATORS
-from ...module_utils.values import listed
 from ..plan.plan import Plan
 from ..plan.settings import given
-from ..results.identity import key_in_run
+from ..results.identity import digest, key_in_run
 from ..results.status import is_failure
-from ..results.store import read_result, result_path, write_atomically
+from ..results.store import read_result, result_path
 from .accounting import record_plan
+from .request import COMMANDS, Request, catalogue_digests, commands_in, differing, request_file, salted
 from .state import CaseState
 from .step import Step
 
@@ -39,7 +36,7 @@ def folder_to_resume(asked: object, results: Path, testbeds: Collection[str]) ->
     newest = word.lower() in ("true", "yes", "on", "1")
     runs = sorted(results.glob("[0-9]*"), reverse=True) if newest else [results / word, Path(word).expanduser()]
     for folder in runs:
-        if any(_request_file(folder, name).exists() for name in testbeds):
+        if any(request_file(folder, name).exists() for name in testbeds):
             return folder.resolve()
     where = f"{results} holds no run" if newest else f"'{word}' is not a run"
     raise BenchError(f"benchmark_resume: {where} of {' or '.join(testbeds)} that can be resumed")
@@ -51,24 +48,31 @@ def settings_variables(step: Step) -> dict[str, Any]:
     for dut in step.run.testbeds[str(step.testbed)][1:]:  # The TG plans, but a driver is naturally set on its DUT.
         variables = step.action.host_variables(dut, "benchmark_") | variables
     asked = {key: value for key, value in given(variables).items() if key not in _FREE}
-    request = {"settings": asked, "digests": _digests(step)}
-    file = _request_file(step.run.folder, str(step.testbed))
+    request = Request(asked, digests=_digests(step), inventory=_inventory_digests(step, asked))
+    file = request_file(step.run.folder, str(step.testbed))
     if file.exists():
-        try:
-            first = json.loads(file.read_bytes())
-            settings, digests = dict(first["settings"]), dict(first["digests"])
-        except (ValueError, KeyError, TypeError):
-            raise BenchError(f"{file} is damaged, so this run cannot be resumed") from None
-        changed = [f"benchmark_{key}" for key, value in asked.items() if _words(value) != _words(settings.get(key))]
-        changed += [key for key in {*digests, *request["digests"]} if digests.get(key) != request["digests"].get(key)]
-        if changed:
-            raise BenchError(
-                f"{min(changed)} is not what it was when {step.run.folder.name} began, and one run would mix"
-                " two set-ups; give it as it was, or start a new run"
-            )
-        request["settings"] = settings
+        first = Request.read(file)
+        _refuse_changes(step, request.changed_variables(first))
+        request = replace(first, settings={**first.settings, **asked})
     step.work.save(request, "request", step.testbed)
-    return {**variables, **{f"benchmark_{key}": value for key, value in request["settings"].items()}}
+    return {**variables, **{f"benchmark_{key}": value for key, value in request.settings.items()}}
+
+
+def check_catalogue(step: Step, plan: Plan) -> None:
+    """Note what the catalogue says of the planned tests. A resumed run refuses any change in that."""
+    request: Request = step.work.load("request", step.testbed)
+    catalogue = catalogue_digests(plan)
+    if request.catalogue:
+        _refuse_changes(step, differing(request.catalogue, catalogue))
+    step.work.save(replace(request, catalogue=catalogue), "request", step.testbed)
+
+
+def _refuse_changes(step: Step, changed: list[str]) -> None:
+    if changed:
+        raise BenchError(
+            f"{changed[0]} is not what it was when {step.run.folder.name} began, and one run would mix"
+            " two set-ups; give it as it was, or start a new run"
+        )
 
 
 def finished(folder: Path, plan: Plan) -> tuple[set[int], list[Path]]:
@@ -91,10 +95,10 @@ def finished(folder: Path, plan: Plan) -> tuple[set[int], list[Path]]:
 
 def begin(step: Step, plan: Plan) -> None:
     """Keep the request, and leave out what is done."""
-    folder, file = step.run.folder, _request_file(step.run.folder, str(step.testbed))
+    folder, file = step.run.folder, request_file(step.run.folder, str(step.testbed))
     record_plan(folder, plan)
     if not file.exists():
-        write_atomically(file, json.dumps(step.work.load("request", step.testbed), indent=1) + "\n")
+        step.work.load("request", step.testbed).write(file)
         return
     done, spoilt = finished(folder, plan)
     for index in done:
@@ -108,15 +112,6 @@ def begin(step: Step, plan: Plan) -> None:
             partial.unlink()
 
 
-def _request_file(folder: Path, testbed: str) -> Path:
-    return folder / "requests" / f"{quote(testbed, safe='')}.json"
-
-
-def _words(value: object) -> list[str]:
-    """Make `-e benchmark_frames=64,imix` equal to the same list in YAML."""
-    return [json.dumps(value, sort_keys=True)] if isinstance(value, dict) else [str(word) for word in listed(value)]
-
-
 def _digests(step: Step) -> dict[str, str]:
     """Digests, since a URL among these may hold a password."""
     found: dict[str, list[object]] = {}
@@ -125,5 +120,19 @@ def _digests(step: Step) -> dict[str, str]:
             for name, value in step.action.host_variables(host, prefix).items():
                 if value not in (None, "", []) and name not in _SET_BY_A_RUN:
                     found.setdefault(name, []).append(str(value))
+    return {name: salted(step.run.folder.name, values) for name, values in found.items()}
+
+
+def _inventory_digests(step: Step, asked: dict[str, Any]) -> dict[str, str]:
     salt = step.run.folder.name
-    return {name: hashlib.sha256(f"{salt} {values}".encode()).hexdigest()[:8] for name, values in found.items()}
+    found = {}
+    for host in step.run.testbeds[str(step.testbed)]:
+        variables = {"ansible_host": step.action.host_variables(host, "ansible_host").get("ansible_host")}
+        for prefix in ("testbed_", "functions_"):
+            variables |= step.action.host_variables(host, prefix)
+        for name, value in variables.items():
+            if value not in (None, "", [], {}) and name != "functions_setup":
+                found[f"{name} of {host}"] = salted(salt, digest(value))
+    if commands := commands_in(asked):
+        found[COMMANDS] = salted(salt, digest(commands))
+    return found

@@ -75,8 +75,7 @@ class CaseState:
         result = new_result(self.fitted_identity, self.started or now(), self.rehearsal)
         if self.turns.builds:
             result["builds"] = {"names": list(self.turns.builds), "bisect": self.turns.bisect}
-        if self.job:
-            result["job"] = self.job
+        result["job"] = self.job
         if self.case.verdict:
             result["selftest"] = True
         return result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
@@ -16,10 +15,13 @@ from ..plan.functions import CAVEATS
 from ..report.table import headline
 from ..results.environment import environment
 from ..results.hints import with_hints
-from ..results.result import failed, now, with_measurement, with_runtime
+from ..results.result import dut_record, failed, joined, now, with_measurement, with_runtime
+from ..results.status import is_failure
 from ..results.store import write_result
+from .action import cause_of
 from .bisecting import choose_build
 from .checking import check_frames
+from .interim import refresh_report
 from .prove import exceeded, judged_proofs, unproved, whereabouts
 from .relay import close_relay, open_relay, run_errand
 from .state import CaseState
@@ -31,20 +33,25 @@ def _test_step(function: Callable[[Step, CaseState, Fitted], None]) -> Callable[
     def guarded(step: Step) -> None:
         key = ("case", step.testbed, step.args["case"])
         state: CaseState = step.work.load(*key)
-        if not state.started:
-            state.started = now()
-            state.skipped = bool(state.case.turn.step) and not choose_build(step, state)
-            if not state.skipped:
-                step.action.say(state.title)
         try:
+            if not state.started:
+                _begin(step, state)
             if state.fitted and not state.skipped:
                 function(step, state, state.fitted)
-        except BenchError as error:
+        except Exception as error:  # Whatever it is, the other tests may still run.
             # A DUT's own log says more than the silence that the TG saw.
-            state.problem = f"{error}\nThe TG saw: {state.problem}" if state.problem else str(error)
+            cause = cause_of(error)
+            state.problem = f"{cause}\nThe TG saw: {state.problem}" if state.problem else cause
         step.work.save(state, *key)
 
     return guarded
+
+
+def _begin(step: Step, state: CaseState) -> None:
+    state.started = now()
+    state.skipped = bool(state.case.turn.step) and not choose_build(step, state)
+    if not state.skipped:
+        step.action.say(state.title)
 
 
 @_test_step
@@ -57,7 +64,8 @@ def apply(step: Step, state: CaseState, fitted: Fitted) -> None:
             "spec": fitted.duts[host],
             "restart": bool(step.work.load("failed", step.testbed)),
         }
-        state.duts[host] = {"build": step.action.module("dut", args)["build"]}
+        applied = step.action.module("dut", args)
+        state.duts[host] = {"build": applied["build"], "layout": applied.get("layout")}
         if errands_of(fitted.duts[host]):
             open_relay(step, host, _run_dir(state, host))
 
@@ -72,9 +80,10 @@ def measure(step: Step, state: CaseState, fitted: Fitted) -> None:
     elif state.case.test.runs_programs and (trex := step.work.load("trex", step.host)):  # It has the TG's ports.
         step.action.module("trex_server", {"run_dir": trex["run_dir"], "state": "stopped"})
         step.work.save(None, "trex", step.host)
-    arguments = (
-        with_hints(fitted.arguments, step.run.folder, state.fitted_identity) if state.hints else fitted.arguments
-    )
+    arguments = fitted.arguments
+    if state.hints:
+        duts = {host: dut_record(spec, seen={}, proofs=[]) for host, spec in fitted.duts.items()}
+        arguments = with_hints(arguments, step.run.folder, state.fitted_identity, duts)
 
     def do_errand(errand: dict[str, Any], beat: Callable[[], object]) -> dict[str, str]:
         hosts = [host for host, spec in fitted.duts.items() if errand["errand"] in errands_of(spec)]
@@ -94,7 +103,7 @@ def measure(step: Step, state: CaseState, fitted: Fitted) -> None:
 
     state.measured = check_frames(fitted, run) if fitted.functional else run(arguments)
     if state.measured.get("failed"):
-        raise BenchError(_with_port_names(state.measured["msg"], state, fitted))
+        raise BenchError(state.measured["msg"])
 
 
 @_test_step
@@ -114,19 +123,34 @@ def record(step: Step) -> None:
     if state.skipped:
         step.work.save(True, "recorded", step.testbed, step.args["case"])
         return
-    if state.worker:
-        step.action.dismiss(state.worker)
+    try:
+        result = _result(state)
+        result["environment"] = _environment(step, state)
+        write_result(step.run.folder, result)
+    except Exception as error:  # If this result cannot be written either, the disk is at fault, and the run ends.
+        result = failed(state.bare_result(), joined(state.problem or "", cause_of(error)))
+        write_result(step.run.folder, result)
+    step.work.save(is_failure(result), "failed", step.testbed)
+    step.work.save(True, "recorded", step.testbed, step.args["case"])
+    try:
+        _clear_up(step, state)
+        step.action.say(f"  {_label(step, state)}{headline(result)}")
+        refresh_report(step)
+    except Exception as error:  # The result is safe, and the next test starts afresh.
+        step.work.save(True, "failed", step.testbed)
+        step.action.say(f"  {_label(step, state)}after this test was recorded: {cause_of(error)}")
+
+
+def _clear_up(step: Step, state: CaseState) -> None:
     for host in state.duts:
         close_relay(step, host)
+    if state.worker:
+        step.action.dismiss(state.worker)
+
+
+def _environment(step: Step, state: CaseState) -> dict[str, Any]:
     hosts = [state.tg, *(node.name for node in state.case.managed_nodes)]
-    result = _result(state)
-    result["environment"] = {
-        host: environment(step.work.load("ready", host).facts, state.case.path, host) for host in hosts
-    }
-    write_result(step.run.folder, result)
-    step.work.save(result["status"] == "failed", "failed", step.testbed)
-    step.work.save(True, "recorded", step.testbed, step.args["case"])
-    step.action.say(f"  {_label(step, state)}{headline(result)}")
+    return {host: environment(step.work.load("ready", host).facts, state.case.path, host) for host in hosts}
 
 
 def _result(state: CaseState) -> dict[str, Any]:
@@ -152,7 +176,7 @@ def _result(state: CaseState) -> dict[str, Any]:
         return failed(result, ". ".join(faults))
     if fitted and fitted.circumstances:
         caveats = " and ".join(CAVEATS[key] for key in fitted.circumstances)
-        result["message"] = "; ".join(filter(None, [caveats, result["message"]]))
+        result["message"] = joined(caveats, result["message"])
     return result
 
 
@@ -162,17 +186,3 @@ def _label(step: Step, state: CaseState) -> str:
 
 def _run_dir(state: CaseState, host: str) -> str:
     return next(node.run_dir for node in state.case.managed_nodes if node.name == host)
-
-
-def _with_port_names(message: str, state: CaseState, fitted: Fitted) -> str:
-    """Name a direction by the inventory's ports, not by the generator's."""
-    own = dict(
-        zip(
-            map(str, fitted.arguments.get("generator", {}).get("ports", (0, 1))), state.case.path.tg_ports, strict=False
-        )
-    )
-    return re.sub(
-        r"direction (\S+) -> ([\w.-]+)",
-        lambda match: f"direction {own[match[1]]} -> port {own[match[2]].name}",
-        message,
-    )

@@ -25,7 +25,7 @@ argument_specs:
         description: Any of C(vpp), C(testpmd), C(l3fwd), C(ovs), C(ovs-offload), C(prox), C(pod), C(linux) and C(external). By default the testbed's.
         type: raw
       benchmark_driver:
-        description: How the DUT drives its ports. C(vfio-pci), C(iavf), C(rdma), C(af_xdp) or C(af_packet). By default the first that suits.
+        description: How the DUT drives its ports. C(vfio-pci), C(iavf), C(rdma), C(mlx5), C(af_xdp) or C(af_packet). By default the first that suits.
         type: raw
       benchmark_nic:
         description: The NIC models to test. By default the first in the inventory.

@@ -12,6 +12,11 @@
     netns_lab_node: "{{ inventory_hostname }}"
   when: _benchmark_node.embedded
 
+- name: Keep what an embedded run installs out of the controller's /opt # noqa: var-naming[no-jinja]
+  ansible.builtin.set_fact:
+    "{{ item.key }}": "{{ item.value }}"
+  loop: "{{ _benchmark_node.own_directories | dict2items }}"
+
 - name: Install no DUT where the run brings its own builds # noqa: var-naming[no-role-prefix]
   ansible.builtin.set_fact:
     vpp_prefix: "{{ _benchmark_node.build }}"
@@ -36,6 +41,16 @@
 
 - name: Prepare this host
   block:
+    - name: Install what the tests need on the controller, since an embedded lab has no route out
+      ansible.builtin.include_tasks: install.yml
+      vars:
+        netns_lab_outside: true
+      loop: "{{ _benchmark_node.needs }}"
+      loop_control:
+        loop_var: _benchmark_need
+        label: "{{ _benchmark_need.name }}"
+      when: _benchmark_node.embedded
+
     - name: Build the embedded lab
       ansible.builtin.include_role:
         name: dataplane.bench.netns_lab
@@ -50,17 +65,12 @@
         step: discover
 
     - name: Install what the tests need
-      ansible.builtin.include_role:
-        name: dataplane.bench.{{ _benchmark_role }}
-      vars:
-        dpdk_programs: "{{ _benchmark_node.duts | intersect(['testpmd', 'l3fwd']) }}"
-        functions_runtimes: "{{ _benchmark_node.runtimes }}"
-        linux_dut_programs: "{{ _benchmark_node.programs.linux }}"
-        vpp_programs: "{{ _benchmark_node.programs.vpp }}"
-        trex_state: present
-      loop: "{{ _benchmark_node.roles }}"
+      ansible.builtin.include_tasks: install.yml
+      loop: "{{ _benchmark_node.needs }}"
       loop_control:
-        loop_var: _benchmark_role
+        loop_var: _benchmark_need
+        label: "{{ _benchmark_need.name }}"
+      when: not _benchmark_node.embedded
 
     - name: Claim the ports, and check links and cables
       dataplane.bench.benchmark_step:
@@ -69,7 +79,7 @@
     - name: Note that the host is ready
       dataplane.bench.benchmark_step:
         step: ready
-        roles: "{{ _benchmark_node.roles }}"
+        needs: "{{ _benchmark_node.needs }}"
   rescue:
     - name: Keep the reason for the report
       dataplane.bench.benchmark_step:
