@@ -54,7 +54,8 @@ def test_a_check_that_did_not_run_is_never_good_and_has_a_remedy():
 
 def test_a_frame_size_is_good_once_its_bytes_were_counted():
     found = verdict("64 B frames through the DUT", result())
-    assert (found.grade, found.finding) == ("good", "they came back with 64 B by the byte counters, at 10.0 Mpps")
+    assert found.grade == "good"
+    assert found.finding == "they came back with 64 B by the byte counters, at 10.000 Mpps"
 
 
 def test_lost_jumbo_frames_point_at_the_mtu():
