@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import time
 from xml.etree import ElementTree
 
 import pytest
+from ansible_collections.dataplane.bench.plugins.plugin_utils.results.asked import unmeasured
 from playwright.sync_api import sync_playwright
 
 from tests.support.devices import make_device
@@ -92,9 +94,11 @@ def test_the_linux_dut_proves_each_kind_of_test_on_three_nodes(tmp_path):
 
 
 def test_a_generator_that_cannot_reach_the_load_is_named_as_the_limit(tmp_path):
-    outcome = benchmark(tmp_path, "2n-veth", benchmark_job="selftest", benchmark_tests="*-tg", **ONE_SHORT_TRIAL)
+    outcome = benchmark(
+        tmp_path, "2n-veth", benchmark_job="selftest", benchmark_tests="*-tg", benchmark_frames=64, **ONE_SHORT_TRIAL
+    )
     assert [row["status"] for row in outcome.rows] == ["generator_limited"] * 2
-    assert "verdict: limited" in outcome.output
+    assert "limited     the TG's ceiling" in outcome.output
 
 
 def own_block(folder, name, template):
@@ -120,16 +124,18 @@ def test_failed_tests_are_explained_and_reported_and_stop_no_others(tmp_path):
         benchmark_cores="1,200",
         **ONE_SHORT_TRIAL,
     )
-    dead, unproved, rejected, good, *too_many = outcome.results
+    dead, unproved, rejected, good = outcome.results
     assert outcome.code != 0
     assert "came back in the direction 2n-veth-tg port p1 -> port p0" in dead["message"]
     assert "2n-veth-dut1 port p1 received" in dead["message"]
     assert "tunnels: 0, and at least 1" in unproved["message"]
     assert "nonsense" in rejected["message"]
+    too_many, _ = unmeasured(outcome.folder, outcome.results)
+    assert [result["status"] for result in too_many] == ["left_out"] * 4
     assert "200 cores were asked for" in too_many[0]["message"]
     assert good["status"] != "failed"
     assert [(row["value"], row["status"]) for row in outcome.rows[:3]] == [("", "failed")] * 3
-    assert "7 of 8 tests failed" in outcome.output
+    assert re.search(r"3 of \d tests failed", outcome.output)
 
 
 @pytest.mark.parametrize(

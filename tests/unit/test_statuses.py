@@ -47,13 +47,13 @@ def test_each_outcome_has_its_own_status(ndr, pdr, status, fails):
 
 
 def test_a_failed_latency_phase_keeps_the_searchs_figures():
-    result = searched(latency_failure={"kind": "error", "msg": "TRex refused the stream"})
+    result = searched(latency_error="TRex refused the stream")
     assert (result["status"], figures(result)["ndr"]) == ("partial", 1e6)
     assert "TRex refused the stream" in result["message"]
 
 
-def test_a_caveat_is_in_the_message_and_is_no_failure():
-    result = searched(caveats=[{"kind": "stalls", "msg": "the DUT stalled twice"}])
+def test_a_note_is_in_the_message_and_is_no_failure():
+    result = searched(notes=["the DUT stalled twice"])
     assert (result["status"], result["message"]) == ("passed", "the DUT stalled twice")
 
 

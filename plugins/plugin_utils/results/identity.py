@@ -32,7 +32,7 @@ TEST_KEYS = (*LAB_KEYS, "test", "frame", "cores", "method")
 CIRCUMSTANCES = ("generator", "limit_pps", "trial_count", "precision", "late_wait_s", "rest_s", "warmup_s")
 NONE = "none"
 
-_GENERATOR_SETTINGS = ("type", "version", "program", "drivers", "cores", "arguments", "mode")
+_GENERATOR_SETTINGS = ("type", "version", "program", "drivers", "cores", "arguments", "profile")
 # Where things are on a host, and what only brings a restart. The build has a part of its own.
 _PLACES = ("ports", "main_cpu", "spare_cpu", "prefix", "program", "turn", "only_for")
 # The same of network functions. The rest of their settings decides what `each` is given.

@@ -34,8 +34,8 @@ _KEPT = (
     "checks",
     "frame_proof",
     "failure",
-    "latency_failure",
-    "caveats",
+    "latency_error",
+    "notes",
 )
 
 
@@ -93,8 +93,8 @@ def with_measurement(
     status, message = status_of(*(metric["limit"] for metric in metrics)), _limits_text(metrics)
     if status == FAILED:
         return failed(result, message)
-    if latency_failure := measured.get("latency_failure"):
-        status, message = PARTIAL, joined(f"latency could not be measured: {latency_failure['msg']}", message)
+    if latency_error := measured.get("latency_error"):
+        status, message = PARTIAL, joined(f"latency could not be measured: {latency_error}", message)
     rates = [] if "figures" in measured else list(metrics)
     if each := measured.get("frames_a_transaction"):
         metrics = [{**rate, "unit": "cps"} for rate in rates]
@@ -111,7 +111,7 @@ def with_measurement(
         "metrics": metrics,
         "latency": [{**row, "histogram": _hdr(row["histogram"])} for row in measured.get("latency", ())],
         "status": status,
-        "message": joined(message, *(caveat["msg"] for caveat in measured.get("caveats", ()))),
+        "message": joined(message, *measured.get("notes", ())),
     }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..results.result import failed
 from ..results.store import write_result
+from .selftest import conclude_selftest
 from .state import CaseState
 from .step import Step
 
@@ -24,5 +25,6 @@ def close(step: Step) -> dict[str, Any]:
         for index in range(len(plan.cases)):
             if not step.work.load("recorded", name, index):
                 write_result(step.run.folder, failed(CaseState.of(plan, index).bare_result(), cause))
+    conclude_selftest(step)
     # AWX merges the statistics of a workflow's jobs by their names.
     return {"folder": str(step.run.folder), "stats_name": "dataplane_run_" + re.sub(r"\W", "_", step.run.folder.name)}

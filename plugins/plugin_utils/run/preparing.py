@@ -113,6 +113,7 @@ def fit_all(step: Step) -> dict[str, Any]:
     hosts = {node.name: host for node in plan.testbed.nodes if (host := step.work.load("ready", node.name))}
     limit_pps = Lab(step.lab_file).state.get("limit_pps")
     cases, left_out, unfit = [], dict[str, dict[str, None]](), dict[int, str]()
+    without_latency: dict[str, None] = {}
     for index, case in enumerate(plan.cases):
         needed = [plan.testbed.tg.name, *(node.name for node in case.managed_nodes)]
         if set(needed) <= hosts.keys() and not step.work.load("recorded", step.testbed, index):
@@ -120,6 +121,8 @@ def fit_all(step: Step) -> dict[str, Any]:
             try:
                 _check_needs(step, case, needed)
                 state.fitted = fit(plan, case, hosts)
+                if state.fitted.latency_left_out:
+                    without_latency[state.fitted.latency_left_out] = None
             except DoesNotFitError as error:
                 left_out.setdefault(str(error), {})[case.test.name] = None
                 step.work.save(True, "recorded", step.testbed, index)
@@ -129,6 +132,8 @@ def fit_all(step: Step) -> dict[str, Any]:
                 state.problem = cause_of(error)
             step.work.save(state, "case", step.testbed, index)
             cases.append({"number": index, "name": case.name, "duts": needed[1:]})
+    for reason in without_latency:
+        step.action.say(f"{step.testbed}: some tests measure no latency, as {reason}")
     if left_out:
         record_plan(step.run.folder, plan, unfit)
         lines = "\n".join(

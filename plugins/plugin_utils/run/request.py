@@ -63,6 +63,12 @@ def salted(salt: str, value: object) -> str:
     return hashlib.sha256(f"{salt} {value}".encode()).hexdigest()[:8]
 
 
+def secret_digest(salt: str, value: object) -> str:
+    """Return a digest that is too slow to make for a password to be found by guessing."""
+    text = json.dumps(value, sort_keys=True)
+    return hashlib.scrypt(text.encode(), salt=salt.encode(), n=2**14, r=8, p=1, dklen=8).hex()
+
+
 def commands_in(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Return the `dut_commands` of each method that has any."""
     options = settings.get("options")

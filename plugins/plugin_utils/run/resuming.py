@@ -17,7 +17,7 @@ from ..results.identity import digest, key_in_run
 from ..results.status import is_failure
 from ..results.store import read_result, result_path
 from .accounting import record_plan
-from .request import COMMANDS, Request, catalogue_digests, commands_in, differing, request_file, salted
+from .request import COMMANDS, Request, catalogue_digests, commands_in, differing, request_file, salted, secret_digest
 from .state import CaseState
 from .step import Step
 
@@ -132,7 +132,8 @@ def _inventory_digests(step: Step, asked: dict[str, Any]) -> dict[str, str]:
             variables |= step.action.host_variables(host, prefix)
         for name, value in variables.items():
             if value not in (None, "", [], {}) and name != "functions_setup":
-                found[f"{name} of {host}"] = salted(salt, digest(value))
+                secret = name == "testbed_generator_options"
+                found[f"{name} of {host}"] = secret_digest(salt, value) if secret else digest(value)
     if commands := commands_in(asked):
-        found[COMMANDS] = salted(salt, digest(commands))
+        found[COMMANDS] = secret_digest(salt, commands)
     return found

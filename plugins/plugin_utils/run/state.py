@@ -76,6 +76,4 @@ class CaseState:
         if self.turns.builds:
             result["builds"] = {"names": list(self.turns.builds), "bisect": self.turns.bisect}
         result["job"] = self.job
-        if self.case.verdict:
-            result["selftest"] = True
         return result

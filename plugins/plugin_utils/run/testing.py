@@ -15,7 +15,7 @@ from ..plan.functions import CAVEATS
 from ..report.table import headline
 from ..results.environment import environment
 from ..results.hints import with_hints
-from ..results.result import dut_record, failed, joined, now, with_measurement, with_runtime
+from ..results.result import Result, dut_record, failed, joined, now, with_measurement, with_runtime
 from ..results.status import is_failure
 from ..results.store import write_result
 from .action import cause_of
@@ -172,11 +172,29 @@ def _result(state: CaseState) -> dict[str, Any]:
         if "proof_values" in seen:  # A full table may well be why the TG failed.
             faults += exceeded(host, spec["proofs"], seen["proof_values"])
         result = with_runtime(result, host, spec, seen, proofs)
+    if fitted:
+        result = _with_fit(result, fitted)
     if faults:
         return failed(result, ". ".join(faults))
     if fitted and fitted.circumstances:
         caveats = " and ".join(CAVEATS[key] for key in fitted.circumstances)
         result["message"] = joined(caveats, result["message"])
+    if fitted and fitted.latency_left_out:
+        result["message"] = joined(result["message"], f"latency is left out, as {fitted.latency_left_out}")
+    return result
+
+
+def _with_fit(result: Result, fitted: Fitted) -> Result:
+    """Add what was chosen for these hosts, and what only the controller knows."""
+    result = dict(result)
+    if fitted.line_rate_pps and "planned_frame" not in result["identity"]:  # A profile has other sizes.
+        result["line_rate_pps"] = fitted.line_rate_pps
+    if fitted.latency_left_out:
+        result["latency_left_out"] = fitted.latency_left_out
+    if fitted.trex and "generator" in result:
+        result["generator"] = {"cores": fitted.trex_cores, "arguments": fitted.trex["arguments"], **result["generator"]}
+    if fitted.core_kind:
+        result["duts"] = {host: {**dut, "core_kind": fitted.core_kind} for host, dut in result["duts"].items()}
     return result
 
 
