@@ -1,5 +1,8 @@
 ---
 description: A GTP-U tunnel between two DUTs, whose receiving side the NIC may match.
+stage: tunnel
+needs: [routing, ip4]
+not_with: [service, web]
 parameters:
   offload: false
 overhead_bytes: 36

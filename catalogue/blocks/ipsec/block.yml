@@ -2,6 +2,9 @@
 description: >-
   ESP with a pair of security associations for each destination: on IP-in-IP interfaces, by policy, or in transport
   mode around another tunnel. One-way traffic is encrypted by one DUT and ends at the TG.
+stage: "'feature' if mode == 'transport' else 'tunnel'"
+needs: [routing, ip4]
+not_with: [service, web, table]
 parameters:
   mode: [interface, policy, transport]
   cipher: [aes-gcm-256, aes-gcm-128, aes-cbc-128, aes-cbc-256, aes-ctr-128, aes-null-gmac-128, aes-null-gmac-256, none]
@@ -33,3 +36,4 @@ left_out:
   it needs the flow offload of an E810 on vfio-pci: steering != 'none' and not (nic.startswith('e810') and driver == 'vfio-pci')
   the kernel needs a key daemon to receive ESP in UDP: dut == 'linux' and udp
   it tunes VPP's own policy lookup: dut != 'vpp' and lookup != 'linear'
+  transport mode needs the block of another tunnel: mode == 'transport' and 'tunnel' not in stages

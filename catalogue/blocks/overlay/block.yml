@@ -1,5 +1,7 @@
 ---
 description: VXLAN from the TG's HTTP clients to the first DUT, as if they were the guests of another host. Their MTU is 1450.
+stage: overlay
+needs: [switching]
 parameters:
   vni: 101
 left_out:

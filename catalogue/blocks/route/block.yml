@@ -1,5 +1,6 @@
 ---
 description: IPv4 or IPv6 routing, with one route to the hosts of each TG port, or one for each destination.
+stage: forwarding
 routed: true
 external: true
 parameters:

@@ -1,6 +1,7 @@
 ---
 description: >-
   Network functions beside the vswitch, in `instances` of so many `functions` each. See [Services](services.md).
+stage: forwarding
 parameters:
   instances: 1
   functions: 1

@@ -1,5 +1,8 @@
 ---
 description: VPP's stateful data plane in front of its routing, with or without the service that follows TCP and UDP sessions.
+stage: feature
+needs: [routing, ip4]
+not_with: [table, tunnel]
 parameters:
   lifecycle: false
 derived:

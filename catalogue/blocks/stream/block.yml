@@ -2,6 +2,8 @@
 description: >-
   A client on the first DUT that sends to a server on the second, both on VPP's own stack. With `lossy`, VPP's network
   simulator drops one of each 100 frames that the client sends.
+stage: forwarding
+not_with: [overlay]
 parameters:
   program: [iperf3, vperf]
   protocol: [tcp, udp, quic]

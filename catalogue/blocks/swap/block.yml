@@ -1,2 +1,3 @@
 ---
 description: Each frame has its addresses and UDP ports swapped, and leaves by the other port.
+stage: forwarding

@@ -1,5 +1,6 @@
 ---
 description: An HTTP server on VPP's own TCP stack. With `dma`, the work queues named in the stanza `dsa` copy its data.
+stage: forwarding
 routed: true
 parameters:
   server: [builtin, nginx]

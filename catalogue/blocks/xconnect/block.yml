@@ -1,3 +1,4 @@
 ---
 description: Each port's frames leave by the other, with no lookup.
+stage: forwarding
 external: true

@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,8 @@ from ...module_utils.generators.wrk import MAX_BODY_BYTES
 from ...module_utils.measure.http import parse_modes
 from ...module_utils.measure.options import MODULES
 from ...module_utils.values import choice, flag, integer, listed, mapping
-from .blocks import Block, Use, read_block, use_block
+from .blocks import Block, Use, check_names, read_block, use_block
+from .composition import conflict
 from .files import ROOT as ROOT
 from .files import entries, merged, yaml_files
 from .services import BLOCK, Service
@@ -105,6 +106,8 @@ def load_catalogue(extra: Sequence[Path] = ()) -> Catalogue:
             if not yaml_files([template.parent], "block"):
                 raise BenchError(f"{template.parent} needs a block.yml beside its templates, if only an empty one")
     blocks = {path.parent.name: read_block(path) for path in yaml_files(folders, "blocks/*/block")}
+    for block in blocks.values():
+        check_names(block, blocks)
     tests: dict[str, Test] = {}
     for path in yaml_files(folders, "tests/*"):
         found: dict[str, Test] = {}
@@ -194,13 +197,20 @@ def _test(spec: dict[str, Any], where: str, blocks: dict[str, Block]) -> Test:
         where,
         frozenset(str(tag).lower() for tag in spec["tags"]),
         traffic,
-        tuple(uses.values()),
+        _composed(list(uses.values()), traffic),
         tuple(choice(dut, f"DUT in {where}: duts", KINDS) for dut in listed(spec.get("duts"))),
         methods,
         str(spec["successor"]).lower() if "successor" in spec else None,
         str(spec.get("note", "")),
         Service.of(uses[BLOCK].values, f"{where}: blocks.{BLOCK}") if BLOCK in uses else None,
     )
+
+
+def _composed(uses: list[Use], traffic: TrafficShape) -> tuple[Use, ...]:
+    """Tell each block of the others. A test whose blocks conflict is left out of a plan, with the reason."""
+    company = {"blocks": [use.block.name for use in uses], "stages": [use.stage for use in uses]}
+    reason = conflict(uses, traffic.ip)
+    return tuple(replace(use, company=company, conflict=reason) for use in uses)
 
 
 def _shape(value: object, what: str) -> TrafficShape:
