@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils.run import closing, planning, preparing, testing
+from ..plugin_utils.run import closing, interim, planning, preparing, testing
 from ..plugin_utils.run.action import BenchAction
 from ..plugin_utils.run.step import Step
 from ..plugin_utils.run.workspace import Workspace
@@ -15,6 +15,7 @@ STEPS: dict[str, Callable[[Step], dict[str, Any] | None]] = {
     "plan": planning.plan,
     "assign": planning.assign,
     "open": preparing.open_testbed,
+    "report": interim.refresh_report,
     "discover": preparing.discover,
     "claim": preparing.claim,
     "ready": preparing.ready,

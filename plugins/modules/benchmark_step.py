@@ -22,7 +22,7 @@ options:
     description: The step to take.
     type: str
     required: true
-    choices: [choose, plan, assign, open, discover, claim, ready, blame, fit, apply, measure, inspect, record, release, close]
+    choices: [choose, plan, assign, open, report, discover, claim, ready, blame, fit, apply, measure, inspect, record, release, close]
   case:
     description: The test's place in the plan.
     type: int

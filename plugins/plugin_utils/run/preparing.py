@@ -17,7 +17,6 @@ from ..results.store import open_run
 from . import resuming
 from .accounting import record_plan
 from .action import cause_of
-from .interim import refresh_report
 from .lab import Lab
 from .needs import needs_of_case
 from .reserving import Reservations
@@ -41,7 +40,6 @@ def open_testbed(step: Step) -> None:
         step.work.save({RUN_DIR_VARIABLE: node.run_dir, LEASE_VARIABLE: lease}, "environment", node.name)
     open_run(step.run.folder)
     resuming.begin(step, plan)
-    refresh_report(step)
 
 
 def discover(step: Step) -> None:

@@ -135,10 +135,10 @@ def record(step: Step) -> None:
     try:
         _clear_up(step, state)
         step.action.say(f"  {_label(step, state)}{headline(result)}")
-        refresh_report(step)
     except Exception as error:  # The result is safe, and the next test starts afresh.
         step.work.save(True, "failed", step.testbed)
         step.action.say(f"  {_label(step, state)}after this test was recorded: {cause_of(error)}")
+    refresh_report(step)
 
 
 def _clear_up(step: Step, state: CaseState) -> None:

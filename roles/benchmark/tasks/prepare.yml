@@ -39,6 +39,11 @@
   when: _benchmark_node.is_tg
   any_errors_fatal: true
 
+- name: Give the run a first report, of what it will measure # noqa: run-once[task]
+  dataplane.bench.benchmark_step:
+    step: report
+  run_once: true
+
 - name: Prepare this host
   block:
     - name: Install what the tests need on the controller, since an embedded lab has no route out
