@@ -9,6 +9,7 @@ description:
   - Each topology file becomes a testbed named after the file, with the hosts C(NAME-tg), C(NAME-dut1) and so on.
   - The source is a file whose name ends in C(csit.yml) or C(csit.yaml), which lists topology files.
   - If this plugin is enabled before C(yaml), the source may also be a topology file itself.
+  - A mistake in a topology stops the command, so that no other plugin prints a line of that file.
 author: The dataplane.bench authors
 options:
   plugin:
@@ -38,7 +39,6 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
 
 from ..module_utils.errors import BenchError
@@ -55,17 +55,23 @@ class InventoryModule(BaseInventoryPlugin):
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
+        try:
+            self._add_testbeds(inventory, path)
+        except BenchError as error:
+            # After an exception, Ansible would give the file to its other plugins. They print the lines that they
+            # cannot read, passwords included, or accept a topology as an inventory with no hosts.
+            self.display.error(str(error))
+            raise SystemExit(1) from None
+
+    def _add_testbeds(self, inventory: Any, path: str) -> None:
         files, jump_host = [Path(path)], None
         if not is_topology(Path(path)):
             self._read_config_data(path)
             files, jump_host = self._listed(Path(path)), self.get_option("jump_host")
-        try:
-            testbeds = {file: read_topology(file, self.display.warning) for file in files}
-        except BenchError as error:
-            raise AnsibleParserError(str(error)) from None
+        testbeds = {file: read_topology(file, self.display.warning) for file in files}
         for file, hosts in testbeds.items():
             if hosts.keys() & inventory.hosts.keys():
-                raise AnsibleParserError(f"{file}: there is already a testbed named {testbed_name(file)}")
+                raise BenchError(f"{file}: there is already a testbed named {testbed_name(file)}")
             group = inventory.add_group(testbed_name(file))
             if jump_host:
                 inventory.set_variable(group, "ansible_ssh_common_args", shlex.quote(f"-oProxyJump={jump_host}"))
@@ -79,8 +85,8 @@ class InventoryModule(BaseInventoryPlugin):
         for pattern in self.get_option("topologies"):
             found = sorted(glob.glob(str(Path(pattern.strip()).expanduser()), root_dir=source.parent))
             if not found:
-                raise AnsibleParserError(f"{source}: no file matches '{pattern}'")
+                raise BenchError(f"{source}: no file matches '{pattern}'")
             files += (source.parent / name for name in found)
         if not files:
-            raise AnsibleParserError(f"{source} needs topologies: a list of CSIT's topology files")
+            raise BenchError(f"{source} needs topologies: a list of CSIT's topology files")
         return list(dict.fromkeys(files))

@@ -16,10 +16,22 @@ from .names import limits_of, our_nic
 
 MAX_BYTES = 1 << 20
 _LOGIN = {"username": "ansible_user", "password": "ansible_password", "priv_key": "ansible_private_key"}
+# Any two of these mark a topology, so a file with a mistake in it is still known as one.
+_SIGNS = (rb"(?m)^\W*nodes\W*:", rb"(?i)\btype\W+(TG|DUT)\b", rb"(?s)\binterfaces\W*:.*\bpci_address\W*:")
+# YAML reads these as a tag, a comment, a list, a mapping or an anchor with no value.
+_MISREAD_PASSWORD = re.compile(rb"(?m)^[ \t]*password:[ \t]+(?:!(?!!str )|[#\[{]|&\S*[ \t\r]*$)")
 
 
 def is_topology(path: Path) -> bool:
-    return path.is_file() and bool(re.search(rb"(?ms)^\W*nodes\W*:.*\binterfaces\W*:", path.read_bytes()[:MAX_BYTES]))
+    if not path.is_file():
+        return False
+    text = _ascii(path.read_bytes()[:MAX_BYTES])
+    return len([sign for sign in _SIGNS if re.search(sign, text)]) >= 2
+
+
+def _ascii(data: bytes) -> bytes:
+    """YAML may be UTF-16, which has a zero byte beside each ASCII letter."""
+    return data.replace(b"\0", b"")
 
 
 def testbed_name(path: Path) -> str:
@@ -57,15 +69,20 @@ def _load(path: Path) -> object:
         if path.stat().st_size > MAX_BYTES:
             raise BenchError("a topology file may have up to 1 MB")
         data = path.read_bytes()
-        if re.search(rb"(?m)^\s*host:.*(\{\{|\$\{)", data):
+        text = _ascii(data)
+        if re.search(rb"(?m)^\s*host:.*(\{\{|\$\{)", text):
             raise BenchError("this is a template; fill in its placeholders first")
+        if misread := _MISREAD_PASSWORD.search(text):
+            line = text.count(b"\n", 0, misread.start()) + 1
+            raise BenchError(f"line {line} has a password that YAML does not read as text; put it in quotes")
         return yaml.load(data, _TextLoader)
     except OSError as error:
         raise BenchError(str(error.strerror)) from None
     except yaml.MarkedYAMLError as error:  # Its own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 0
         problem = re.sub(r"['\"].*", "...", str(error.problem))
-        raise BenchError(f"line {line} is not valid YAML: {problem}") from None
+        advice = "If it holds a password, put that in quotes"
+        raise BenchError(f"line {line} is not valid YAML: {problem}. {advice}") from None
     except yaml.YAMLError:
         raise BenchError("it is not UTF-8 text") from None
 
@@ -81,6 +98,10 @@ def _host(name: str, node: dict[str, Any]) -> dict[str, Any]:
     for key in ("type", "host", "interfaces"):
         if key not in node:
             raise BenchError(f"the node {name} has no {key}")
+    for key in ("type", "subtype", "host", "port"):
+        # A wrong indent makes the next line, which may hold a password, part of this value.
+        if not isinstance(value := node.get(key, ""), str) or len(value.split()) > 1:
+            raise BenchError(f"the {key} of the node {name} must be one word; check the indent of the line after it")
     role = values.choice(node["type"], f"type of {name}", ("tg", "dut"))
     if role == "tg":
         values.choice(node.get("subtype", "trex"), f"subtype of {name}", ("trex",))
