@@ -11,7 +11,8 @@ from ..plugin_utils.csit.exporting import exported
 from ..plugin_utils.csit.importing import imported
 from ..plugin_utils.plan.catalogue import load_catalogue
 from ..plugin_utils.plan.inventory import find_testbeds
-from ..plugin_utils.results.store import read_run, result_path, run_folder_of, write_atomically
+from ..plugin_utils.report.runs import read_whole_run
+from ..plugin_utils.results.store import result_path, run_folder_of, write_atomically
 from ..plugin_utils.run.action import BenchAction, plain
 
 OPTIONS = {
@@ -38,10 +39,10 @@ class ActionModule(BenchAction):
         return {"changed": changed, "tests": len(files)}
 
     def _export(self, run: Path, dest: Path) -> tuple[dict[Path, Any], list[str]]:
-        results, notes = read_run(run)
+        results, notes = read_whole_run(run)
         files = {dest / place: case for place, case in exported(results, load_catalogue([]).tests)}
         if rest := len(results) - len(files):
-            notes.append(f"Left out: {rest} results of methods that are not exported")
+            notes.append(f"Left out: {rest} tests that the run left out, or whose methods are not exported")
         return files, [*notes, f"Exported {len(files)} results to {dest}"]
 
     def _import(self, source: Path, results: Path, args: dict[str, Any]) -> tuple[dict[Path, Any], list[str]]:
@@ -64,5 +65,5 @@ class ActionModule(BenchAction):
             files |= {result_path(folder, result["identity"]): result for result in members}
             notes.append(f"Imported {len(members)} results of {members[0]['identity']['testbed']} as {folder}")
         if not files:
-            raise BenchError(" ".join([f"{source} holds no MRR, NDRPDR or soak result.", *notes]))
+            raise BenchError(" ".join([f"{source} holds no result that can be imported.", *notes]))
         return files, notes

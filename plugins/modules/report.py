@@ -44,7 +44,10 @@ options:
     type: bool
     default: false
   gate:
-    description: Fail on a regression of more than so many percent. Empty for no gate.
+    description: Fail unless the results rule out a drop of more than so many percent. Empty for no gate.
+    type: raw
+  thresholds:
+    description: Figures that tests must reach, or the YAML files that list them. Each has C(at_least) or C(at_most) with a unit, and may have a C(metric) and conditions such as C(test). They are part of the gate, and need no baseline.
     type: raw
   history:
     description: A folder or C(s3://BUCKET/PREFIX) to which the results are added, and from which trends are drawn.
@@ -80,6 +83,10 @@ options:
     description: Check the options, return C(baseline) and do nothing else.
     type: bool
     default: false
+  expect_report:
+    description: With C(options_only), send an alert if the playbook ends before it has made a report.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -107,7 +114,7 @@ tests:
   returned: success
   type: int
 failures:
-  description: How many of them failed.
+  description: How many of them failed in whole or in part, or never ran.
   returned: success
   type: int
 headlines:
@@ -117,6 +124,11 @@ headlines:
   elements: dict
 faults:
   description: Why the gate failed, and each output that could not be made or delivered. The role fails on these.
+  returned: success
+  type: list
+  elements: str
+damaged:
+  description: A message for each file of the reported runs that cannot be read. The role counts these as it does failed tests.
   returned: success
   type: list
   elements: str

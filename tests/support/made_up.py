@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+from ansible_collections.dataplane.bench.plugins.plugin_utils.results.status import status_of
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.store import result_path
 
 from tests.support.playbooks import ROOT
@@ -34,7 +35,7 @@ def result(value=10e6, day=0, method="mrr", limit=None, stdev=None, unit="pps", 
             metric(f"{n}_bandwidth", rate * wire_bits / 1e9, "Gbps", limit) for n, rate in rates.items()
         ]
     made["metrics"] += rest
-    status = {None: "passed", "generator": "generator_limited"}.get(limit, "irregular")
+    status = status_of(limit)
     message = {None: "", "generator": "the generator was the limit"}.get(limit, "no loss at the maximum load")
     return {**made, "status": status, "message": message, "max_load_pps": min(37.5e6, 49e9 / wire_bits)}
 

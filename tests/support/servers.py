@@ -45,15 +45,18 @@ def webhook_server():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if server.status == 200:
-                server.posts.append(body)
-            self.send_response(server.status)
-            self.send_header("Location", server.url)
-            self.end_headers()
+            self.answer(body)
 
         def do_PUT(self):
-            server.posts.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-            self.send_response(server.status)
+            self.answer(self.rfile.read(int(self.headers["Content-Length"])).decode())
+
+        def answer(self, body):
+            status = server.first_statuses.pop(0) if server.first_statuses else server.status
+            if status == 200:
+                server.posts.append(body)
+                server.paths.append(self.path)
+            self.send_response(status)
+            self.send_header("Location", server.url)
             self.end_headers()
 
         def log_message(self, *_):
@@ -61,6 +64,7 @@ def webhook_server():
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.posts, server.status = f"http://127.0.0.1:{server.server_port}/hooks/hunter2", [], 200
+        server.paths, server.first_statuses = [], []
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
             yield server

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from aiosmtpd.smtp import AuthResult
+from ansible_collections.dataplane.bench.plugins.plugin_utils.outputs import channels
 
 from tests.support.made_up import HOSTILE, repeats, result
 from tests.support.playbooks import play
@@ -16,6 +17,7 @@ from tests.support.servers import smtp_server, webhook_server
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(channels, "RETRY_WAITS_S", (0, 0, 0))
 
 
 @pytest.fixture
@@ -111,14 +113,14 @@ def test_the_play_logs_no_secret_and_fails_once_the_rest_is_done(tmp_path, hook,
     def authenticator(server, session, envelope, mechanism, login):
         return AuthResult(success=login.password == b"hunter2", handled=False)
 
-    run, hook.status = run_on(tmp_path, 1, [result(None)]), 503
+    run, hook.status = run_on(tmp_path, 1, [result(None)]), 403
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
     with smtp_server(tls_context=certificate, authenticator=authenticator, auth_required=True) as (port, inbox):
         mail = mail_to(port, security="starttls", username="lab", password="hunter2")
         (tmp_path / "vault.yml").write_text(str({"report_email": mail, "report_webhook": hook.url}))
         outcome = play("playbooks/report.yml", tmp_path, "-vvvv", "-e", f"@{tmp_path}/vault.yml", report_run=str(run))
     assert (outcome.code, len(inbox)) == (2, 1), outcome.output
-    assert "HTTP status 503" in outcome.output
+    assert "HTTP status 403" in outcome.output
     assert "hunter2" not in outcome.output
     assert not any(b"hunter2" in path.read_bytes() for path in run.rglob("*") if path.is_file())
 

@@ -8,7 +8,8 @@ from ansible_collections.dataplane.bench.plugins.module_utils.errors import Benc
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.turns import Turns
 from ansible_collections.dataplane.bench.plugins.plugin_utils.report.bisection import bisect
 from ansible_collections.dataplane.bench.plugins.plugin_utils.report.changes import difference_table
-from ansible_collections.dataplane.bench.plugins.plugin_utils.report.comparison import compare, gate_faults
+from ansible_collections.dataplane.bench.plugins.plugin_utils.report.comparison import compare
+from ansible_collections.dataplane.bench.plugins.plugin_utils.report.gate import gate_faults
 from ansible_collections.dataplane.bench.plugins.plugin_utils.report.noise import t_tail
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.selection import parse_selection
 
@@ -50,41 +51,58 @@ def noisy(random, tests, slower=0):
     ]
 
 
-def test_a_build_measured_twice_passes_even_a_gate_of_zero_however_many_tests_there_are():
+def test_a_build_measured_twice_shows_no_regression_however_many_tests_there_are():
     random = np.random.default_rng(7)
-    assert sum(bool(gate_faults(compare(noisy(random, 60), noisy(random, 60)), 0)) for _ in range(20)) <= 1
+    assert sum("regression" in verdicts(noisy(random, 60), noisy(random, 60)) for _ in range(20)) <= 1
 
 
-def test_one_real_regression_among_many_tests_shuts_the_gate_unless_it_is_within_the_threshold():
+def test_one_real_regression_among_many_tests_fails_the_gate_unless_it_is_within_the_threshold():
     random = np.random.default_rng(8)
-    changes = compare(noisy(random, 200), noisy(random, 200, slower=1))
-    assert [fault.test.identity["test"] for fault in gate_faults(changes, 5)] == ["t0"]
-    assert not gate_faults(changes, 15)
+    old, new = noisy(random, 200), noisy(random, 200, slower=1)
+    assert gate_faults(compare(old, new, threshold_percent=5))[0].test.identity["test"] == "t0"
+    assert not gate_faults(compare(old, new, threshold_percent=15))
+
+
+def each_of(*rates):
+    return [result(rate and rate * 1e6, repeat=number) for number, rate in enumerate(rates, start=1)]
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "verdict", "shut"),
+    ("old", "new", "expected", "fails"),
     [
-        (repeats(10e6, 1e4), repeats(11e6, 1e4), "progression", False),
-        (repeats(10e6, 1e6), repeats(9.4e6, 1e6), "within noise", False),
-        (repeats(10e6, 1e4), [result(9e6)], "regression", True),
-        ([result(10e6)], [result(9e6)], "noise unknown", True),
-        (repeats(10e6, 2e5, 2), repeats(7.5e6, 5e5, 2), "noise unknown", True),
-        (repeats(10e6, 5e5, 2), repeats(9.4e6, 5e5, 2), "within noise", False),
-        ([result(10e6, stdev=1e6)], [result(9e6, stdev=1e6)], "within noise", False),
-        (repeats(10e6, 1e4), repeats(9e6, 1e4, limit="generator"), "only a lower bound", True),
-        (repeats(10e6, 0, limit="max_load"), repeats(9e6, 1e4), "regression", True),
-        (repeats(10e6, 1e4), [result(None)], "no figure now", True),
-        ([result(None), result(10e6, repeat=2)], [result(None)], "no figure now", True),
-        (repeats(10e6, 1e4), [result(9e6, test="new")], "no baseline", False),
-        (repeats(0.01, 1e-4, unit="s"), repeats(0.02, 1e-4, unit="s"), "regression", True),
-        (repeats(0, 0, unit="s"), repeats(0.02, 1e-4, unit="s"), "regression", True),
-        (repeats(1e6, 1e3, unit="cps"), repeats(2e6, 1e3, unit="cps"), "progression", False),
+        (repeats(10e6, 1e4), repeats(11e6, 1e4), ["progression"], False),
+        (repeats(10e6, 1e5), repeats(9.95e6, 1e5), ["within noise"], False),
+        (repeats(10e6, 1e4), repeats(9.8e6, 1e4), ["regression"], False),
+        (repeats(10e6, 1e6), repeats(9.4e6, 1e6), ["cannot tell"], True),
+        (repeats(10e6, 1e4), repeats(10e6, 3e6), ["cannot tell"], True),
+        (repeats(10e6, 1e4), each_of(10, 10, 1, 1, 1), ["cannot tell"], True),
+        (repeats(10e6, 1e4), [result(9e6)], ["regression"], True),
+        ([result(10e6)], [result(10e6)], ["cannot tell"], True),
+        ([result(10e6, stdev=1e4)], [result(10e6, stdev=1e4)], ["within noise"], False),
+        ([result(10e6, stdev=1e4)], [result(9.9e6, stdev=1e4)], ["noise unknown"], False),
+        ([result(10e6, stdev=1e4)], [result(7e6, stdev=4e6)], ["cannot tell"], True),
+        (repeats(10e6, 2e5, 2), repeats(7.5e6, 5e5, 2), ["cannot tell"], True),
+        (repeats(10e6, 1e4), repeats(9e6, 1e4, limit="generator"), ["cannot tell"], True),
+        (repeats(10e6, 1e4), repeats(11e6, 1e4, limit="generator"), ["progression"], False),
+        (repeats(10e6, 0, limit="generator"), repeats(10e6, 0, limit="generator"), ["cannot tell"], True),
+        (repeats(10e6, 0, limit="generator"), repeats(11e6, 1e4), ["cannot tell"], True),
+        (repeats(10e6, 0, limit="max_load"), repeats(10e6, 0, limit="max_load"), ["both at the maximum load"], False),
+        (repeats(10e6, 0, limit="max_load"), repeats(9e6, 1e4), ["regression"], True),
+        (repeats(10e6, 1e4), [result(None)], ["newly failing"], True),
+        (each_of(None, 10), [result(None)], ["newly failing"], True),
+        (each_of(None, 10, 10, 10, 10), each_of(None, None, None, None, 10), ["newly failing", "within noise"], True),
+        (each_of(None, 10, 10), each_of(10, None, 10), ["still failing", "within noise"], False),
+        (repeats(10e6, 1e4), [result(9e6, test="new")], ["missing", "no baseline"], True),
+        (repeats(10e6, 1e4), [*repeats(10e6, 1e4), result(9e6, test="new")], ["within noise", "no baseline"], False),
+        (repeats(10e6, 1e4), [*repeats(10e6, 1e4), result(None, test="new")], ["newly failing", "within noise"], True),
+        (repeats(0.01, 1e-4, unit="s"), repeats(0.02, 1e-4, unit="s"), ["regression"], True),
+        (repeats(0, 0, unit="s"), repeats(0.02, 1e-4, unit="s"), ["regression"], True),
+        (repeats(1e6, 1e3, unit="cps"), repeats(2e6, 1e3, unit="cps"), ["progression"], False),
     ],
 )
-def test_each_kind_of_change_has_its_verdict(old, new, verdict, shut):
-    assert verdicts(old, new) == [verdict]
-    assert bool(gate_faults(compare(old, new), 3)) == shut
+def test_each_kind_of_change_has_its_verdict(old, new, expected, fails):
+    assert verdicts(old, new, threshold_percent=3) == expected
+    assert bool(gate_faults(compare(old, new, threshold_percent=3))) == fails
 
 
 def test_a_step_within_the_searchs_width_is_no_change_though_repeats_agree():
@@ -131,7 +149,7 @@ def test_a_glob_that_takes_in_the_run_itself_leaves_it_out(tmp_path):
     run = run_on(tmp_path, 2, repeats(9e6, 1e4))
     assert publish(run, baseline=f"{tmp_path}/2*").findings.changes[0].percent == pytest.approx(-10)
     assert publish(run, baseline=f"{tmp_path},dut=vpp").findings.changes[0].percent == pytest.approx(-10)
-    assert publish(run, baseline=str(run), gate=0).gate.style == "passed"
+    assert publish(run, baseline=str(run), gate=3).gate.style == "failed"
 
 
 @pytest.mark.parametrize("baseline", ["dut=linux", " DUT = Linux ", {"dut": "linux"}, ["dut=lin*", "cores=1"]])
@@ -142,7 +160,7 @@ def test_conditions_pick_the_baseline_from_the_run_itself(tmp_path, baseline):
 
 def test_a_gate_with_nothing_to_judge_stays_shut(tmp_path):
     other = run_on(tmp_path, 1, [result(test="other")])
-    assert "no test has a baseline" in publish(run_on(tmp_path, 2, [result()]), baseline=str(other), gate=3).gate.text
+    assert "other-mrr is missing" in publish(run_on(tmp_path, 2, [result()]), baseline=str(other), gate=3).gate.text
 
 
 @pytest.mark.parametrize(("given", "message"), [("nowhere", "not a run's folder"), ("bild=1", "did you mean 'build'")])

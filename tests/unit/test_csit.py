@@ -13,7 +13,7 @@ from ansible_collections.dataplane.bench.plugins.plugin_utils.csit.conventions i
 from ansible_collections.dataplane.bench.plugins.plugin_utils.csit.exporting import exported
 from ansible_collections.dataplane.bench.plugins.plugin_utils.csit.importing import imported
 from ansible_collections.dataplane.bench.plugins.plugin_utils.csit.topology import read_topology
-from ansible_collections.dataplane.bench.plugins.plugin_utils.results.figures import goal_of
+from ansible_collections.dataplane.bench.plugins.plugin_utils.results.identity import goal_of
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.result import with_measurement
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.store import read_result, read_run
 
@@ -89,7 +89,7 @@ def ours(method, **identity):
         result["latency"] = [{**row, "percent": load} for load in (0, 10, 50, 90) for row in result["latency"]]
     if method == "soak":  # The sample's generator was the limit.
         result["metrics"] = [metric | {"limit": None} for metric in result["metrics"]]
-    return result
+    return result if method == "failed" else result | {"status": "passed"}
 
 
 def samples():

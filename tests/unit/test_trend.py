@@ -135,5 +135,17 @@ def test_the_dashboard_has_csits_figures(tmp_path):
     (row,) = csv.DictReader((made.folder / "trending.csv").read_text().splitlines(keepends=True))
     assert row.pop("Test") == "'" + HOSTILE
     assert float(row.pop("Trend")) == pytest.approx(9)
-    assert list(row.values()) == ["64", "MRR [Mpps]", "5", "-18.18", "-25.0", "2", "1", "1", "regression", "2026-07-30"]
+    assert list(row.values()) == [
+        "64",
+        "MRR [Mpps]",
+        "5",
+        "-18.18",
+        "-25.0",
+        "2",
+        "1",
+        "1",
+        "regression",
+        "2026-07-30",
+        "",
+    ]
     assert "at build b55 (before it, b54)" in made.findings.trend[0].text

@@ -8,7 +8,7 @@ from typing import Any
 from ...module_utils.generators.transactions import Transactions
 from ...module_utils.measure.options import MODULES
 from ...module_utils.search.goal import PRESETS
-from ..results.figures import goal_of
+from ..results.identity import goal_of
 from ..results.result import Result
 
 _DATA_FRAMES = 5
@@ -18,6 +18,8 @@ def csit_parameters(method: str) -> dict[str, Any]:
     """Return CSIT's defaults, which are ours."""
     if method == "ndrpdr":
         return {"goals": [{k: v for k, v in asdict(goal).items() if k != "expected_pps"} for goal in PRESETS["csit"]]}
+    if method == "bps":  # Its files do not say how long iperf3 ran.
+        return {}
     own = ("trial_duration",) if method == "mrr" else ("loss_ratio", "duration")
     return {key: float(MODULES[method][1][key]["default"]) for key in own}
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..plan.catalogue import Test
 from ..results.result import Result
+from ..results.status import LEFT_OUT, is_failure
 from .conventions import has_csits_goals, is_in_packets
 from .histograms import rescaled
 from .names import DRIVER_PREFIXES, NIC_CODES, csit_nic
@@ -43,9 +44,10 @@ def exported(results: Sequence[Result], tests: Mapping[str, Test]) -> Iterator[t
         duts[result["identity"]["testbed"]] = max(duts.get(result["identity"]["testbed"], 1), len(result["duts"]))
     for result in results:
         identity = result["identity"]
-        if identity["method"] in _TEST_TYPES:
+        if identity["method"] in _TEST_TYPES and result["status"] != LEFT_OUT:
             case = _case(result, duts[identity["testbed"]], tests.get(identity["test"]))
-            job = [identity["testbed"], identity["dut"], identity.get("variant", ""), str(identity["repeat"])]
+            job = [identity["testbed"], identity["dut"], identity.get("variant", ""), identity.get("tag", "")]
+            job.append(str(identity["repeat"]))
             if identity["driver"] not in (*DRIVER_PREFIXES, "vfio-pci"):  # CSIT's names cannot tell these apart.
                 job.insert(2, identity["driver"])
             *suite, name = case["test_id"].split(".")
@@ -98,7 +100,7 @@ def _figures(result: Result) -> tuple[Case, str]:
     """CSIT's model cannot mark a figure as doubtful, so a test that has one is exported as failed, with the reason."""
     method, metrics = result["identity"]["method"], {each["name"]: each for each in result["metrics"]}
     wanted = {"ndrpdr": ("ndr", "pdr"), "functional": ()}.get(method, (method,))
-    if result["status"] == "failed" or any(each["limit"] not in (None, "max_load") for each in metrics.values()):
+    if is_failure(result) or any(each["limit"] not in (None, "max_load") for each in metrics.values()):
         return {"type": "unknown"}, result["message"] or result["status"]
     if not set(wanted) <= metrics.keys():
         return {"type": "unknown"}, "the search had goals other than NDR and PDR"

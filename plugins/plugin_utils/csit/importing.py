@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import BenchError
+from ...module_utils.measure.programs import figure
 from ...module_utils.search.histogram import Histogram
 from ...module_utils.search.latency import summary
 from ..results.result import Identity, Result, failed, new_result, with_measurement
@@ -24,6 +25,7 @@ from .names import DRIVER_PREFIXES, our_nic
 
 MAX_BYTES = 32 << 20
 _DAMAGE = (OSError, EOFError, zlib.error, ValueError, TypeError, AttributeError, IndexError)
+_NAME = re.compile(r"(?P<nic>[^-]+)-(?P<frame>\d+k?b|imix)-(?P<cores>(?:\d+t)?\d+c)?-(?P<test>.+)")
 Case = Mapping[str, Any]
 Namer = Callable[[list[str], int], str]
 """Given the hosts of a test and its number of nodes, name the testbed."""
@@ -44,7 +46,10 @@ def imported(source: Path, testbed_of: Namer) -> tuple[list[list[Result]], Count
             if case["test_type"] not in ("mrr", "ndrpdr", "soak"):
                 left_out[f"tests of type {case['test_type']}"] += 1
                 continue
-            result = _result(case, testbed_of)
+            if not (name := _NAME.fullmatch(case["test_name_long"].lower())):
+                left_out["tests whose names are not NIC-FRAME-CORES-TEST"] += 1
+                continue
+            result = _result(case, name, testbed_of)
         except KeyError as error:
             raise BenchError(f"{file} is not a CSIT result: it has no {error}") from None
         except _DAMAGE as error:
@@ -68,13 +73,12 @@ def _load(file: Path) -> Case:
     return case
 
 
-def _result(case: Case, testbed_of: Namer) -> Result:
+def _result(case: Case, name: re.Match[str], testbed_of: Namer) -> Result:
     method, generator = case["test_type"], {"type": case["tg_type"].lower(), "version": case["tg_version"]}
-    name = re.fullmatch(r"([^-]+)-(?:(\d+)b|(imix))-((?:\d+t)?\d+c)?-(.+)", case["test_name_long"].lower())
-    if not name:
-        raise ValueError(f"its test_name_long, '{case['test_name_long']}', is not NIC-FRAME-CORES-TEST")
-    driver = next((driver for driver, prefix in DRIVER_PREFIXES.items() if name[5].startswith(prefix)), "vfio-pci")
-    test, dut = name[5].removeprefix(DRIVER_PREFIXES.get(driver, "")), case["dut_type"].lower()
+    if "iperf3" in name["test"]:  # CSIT files these under MRR, though they measure goodput.
+        method = "bps"
+    driver = next((driver for driver, prefix in DRIVER_PREFIXES.items() if name["test"].startswith(prefix)), "vfio-pci")
+    test, dut = name["test"].removeprefix(DRIVER_PREFIXES.get(driver, "")), case["dut_type"].lower()
     if dut == "dpdk":
         dut, driver = "l3fwd" if "l3fwd" in test else "testpmd", driver.replace("mlx5", "rdma")
     nodes = int(links[1]) if (links := re.search(r"\.(\d)n\dl-", case["test_id"])) else 3
@@ -84,15 +88,26 @@ def _result(case: Case, testbed_of: Namer) -> Result:
     testbed = testbed_of(sorted(map(str, case["hosts"])), nodes)
     parameters = {"generator": generator["type"], **csit_parameters(method)}
     identity = Identity(
-        testbed, dut, build, our_nic(name[1]), driver, test, name[2] or name[3], name[4] or "", method, parameters
+        testbed=testbed,
+        dut=dut,
+        build=build,
+        nic=our_nic(name["nic"]),
+        driver=driver,
+        test=test,
+        frame=name["frame"].replace("kb", "000").removesuffix("b"),
+        cores=name["cores"] or "",
+        method=method,
+        parameters=parameters,
     )
     result = new_result(identity, _time(case["start_time"]), "REHEARSAL" in case["tags"])
     result |= {"ended": _time(case["end_time"]), "generator": generator}
     result["imported"] = {"from": "CSIT", "test_id": case["test_id"], "hosts": case["hosts"]}
     if not isinstance(case["passed"], bool):
         raise ValueError("its passed is neither true nor false")
-    if not case["passed"] or case["result"]["type"] != method:
+    if not case["passed"] or case["result"]["type"] != case["test_type"]:
         return failed(result, str(case["message"]) or "CSIT recorded no figure")
+    if method == "bps":
+        return with_measurement(result, _goodput(case["result"]["receive_rate"]["rate"]["values"]), {}, None)
     frames = frames_a_transaction(test) if is_in_packets(test) else 0
     measured, sample = _measured(method, case["result"], frames or 1)
     value = "avg" if method == "mrr" else "value"
@@ -102,6 +117,11 @@ def _result(case: Case, testbed_of: Namer) -> Result:
     result = with_measurement(result, {"method": method, "frames_a_transaction": frames, **measured}, {}, frame_bytes)
     result["metrics"] = [{**each, "unit": unit} if each["unit"] == "pps" else each for each in result["metrics"]]
     return result
+
+
+def _goodput(rates_bps: list[Any]) -> dict[str, Any]:
+    gbps = [_rate(value) / 1e9 for value in rates_bps]
+    return {"method": "bps", "figures": [figure("goodput", gbps, "Gbps")], "parameters": {"trial_count": len(gbps)}}
 
 
 def _measured(method: str, figures: Case, frames: int) -> tuple[dict[str, Any], Case]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plan.nics import nic_name
+from ...module_utils.host.cards import nic_name
 
 # The code in a suite's name, by our name for the model.
 NIC_CODES = {
@@ -36,17 +36,12 @@ _ALIASES = {
     "82540em": "virtual",
 }
 _LIMITS = {
-    "e822cq": (24.5, 29),
-    "e823c": (24.5, 29),
     "a063": (100, 195.3125),
     "caviuma06350g": (50, 97.65625),
-    "ena": (10, 1.5),
-    "ena100": (10, 3),
-    "ena200": (16, 6),
     "azuremlx40g": (40, 59.523809),
     "virtual": (0.1, 14.880952),
 }
-# What stands before a test's name. DPDK's own driver for ConnectX cards has no counterpart here.
+# What stands before a test's name.
 DRIVER_PREFIXES = {"iavf": "avf-", "rdma": "rdma-", "mlx5": "mlx5-", "af_xdp": "af-xdp-"}
 
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import smtplib
 import ssl
+import time
 from collections import Counter
 from collections.abc import Sequence
 from email.message import EmailMessage
 from email.utils import formatdate, getaddresses, make_msgid
 from html import escape
+from http import HTTPStatus
 from http.client import HTTPException
 from typing import Protocol
 from urllib.error import HTTPError, URLError
@@ -21,6 +23,8 @@ from ..report.wording import one_line
 from .events import KINDS, Event
 
 TIMEOUT_S = 20
+RETRY_WAITS_S = (1.0, 3.0, 9.0)
+_LONGEST_WAIT_S = 60
 _PORTS = {"none": 25, "starttls": 587, "tls": 465}
 
 
@@ -128,13 +132,26 @@ class Endpoint:
         from ansible.module_utils.urls import open_url
 
         options = {"force_basic_auth": True, "follow_redirects": "none", "timeout": TIMEOUT_S, "use_netrc": False}
-        try:
-            open_url(url, data, {"Content-Type": content_type}, method, **options, **self._login).close()
-        except HTTPError as error:
-            raise BenchError(f"{self._name} answered with HTTP status {error.code}") from None
-        except (OSError, HTTPException, ValueError) as error:
-            cause = error.reason if isinstance(error, URLError) else type(error).__name__
-            raise BenchError(f"{self._name} cannot be reached: {cause}") from None
+        waits_s = list(RETRY_WAITS_S)
+        while True:
+            try:
+                open_url(url, data, {"Content-Type": content_type}, method, **options, **self._login).close()
+                return
+            except HTTPError as error:
+                busy = error.code == HTTPStatus.TOO_MANY_REQUESTS or error.code >= HTTPStatus.INTERNAL_SERVER_ERROR
+                if not busy or not waits_s:
+                    raise BenchError(f"{self._name} answered with HTTP status {error.code}") from None
+                time.sleep(max(waits_s.pop(0), _wait_asked_for_s(error)))
+            except (OSError, HTTPException, ValueError) as error:
+                cause = error.reason if isinstance(error, URLError) else type(error).__name__
+                if not isinstance(getattr(error, "reason", error), ConnectionError) or not waits_s:
+                    raise BenchError(f"{self._name} cannot be reached: {cause}") from None
+                time.sleep(waits_s.pop(0))
+
+
+def _wait_asked_for_s(error: HTTPError) -> float:
+    seconds = error.headers.get("Retry-After", "").strip()
+    return min(int(seconds), _LONGEST_WAIT_S) if seconds.isdecimal() else 0
 
 
 class Webhook(Endpoint):

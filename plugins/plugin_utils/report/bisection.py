@@ -6,9 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..results.figures import gather, key_of
+from ..results.figures import gather
+from ..results.identity import key_of
 from ..results.result import Result
-from .comparison import BROKEN, REGRESSION, Change, compare
+from ..results.status import NOT_RUN
+from .comparison import compare
+from .verdicts import BROKEN, CANNOT_TELL, MISSING, REGRESSION, STILL_FAILING, Change
 
 
 @dataclass(frozen=True)
@@ -17,16 +20,19 @@ class Bisection:
     verdicts: dict[str, str] = field(default_factory=dict)
     suspects: list[str] = field(default_factory=list)  # The first bad build is one of these.
     next_build: str = ""
+    undecided: Change | None = None  # Why the first and the last build could not be told apart.
 
 
 def bisect(results: Sequence[Result], builds: Sequence[str]) -> Bisection:
     by_build = defaultdict(list)
     for result in results:
-        by_build[result["identity"].get("variant")].append(result)
+        if result["status"] != NOT_RUN:  # That is no fault of the build.
+            by_build[result["identity"].get("variant")].append(result)
     ends = [change for change in compare(by_build[builds[0]], by_build[builds[-1]]) if change.headline]
     worst = next((change for verdict in (REGRESSION, BROKEN) for change in ends if change.verdict == verdict), None)
     if not worst:
-        return Bisection()
+        open_verdicts = (CANNOT_TELL, MISSING, STILL_FAILING)
+        return Bisection(undecided=next((change for change in ends if change.verdict in open_verdicts), None))
     verdicts = {name: _verdict(worst, by_build[name]) for name in builds[1:-1] if by_build[name]}
     verdicts = {builds[0]: "good", **verdicts, builds[-1]: "bad"}
     bad = next(index for index, name in enumerate(builds) if verdicts.get(name) == "bad")
@@ -34,6 +40,15 @@ def bisect(results: Sequence[Result], builds: Sequence[str]) -> Bisection:
     untried = [index for index in range(good + 1, bad) if builds[index] not in verdicts]
     middle = min(untried, key=lambda index: abs(2 * index - good - bad), default=None)
     return Bisection(worst, verdicts, list(builds[good + 1 : bad + 1]), "" if middle is None else builds[middle])
+
+
+def bisections(results: Sequence[Result]) -> dict[str, Bisection]:
+    """Return where each bisected testbed stands."""
+    builds = {r["identity"]["testbed"]: r["builds"]["names"] for r in results if r.get("builds", {}).get("bisect")}
+    return {
+        testbed: bisect([result for result in results if result["identity"]["testbed"] == testbed], names)
+        for testbed, names in builds.items()
+    }
 
 
 def _verdict(worst: Change, results: list[Result]) -> str:

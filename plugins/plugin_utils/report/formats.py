@@ -1,18 +1,15 @@
-"""Results for other programs: CSV and JUnit XML."""
+"""Results as CSV, for other programs."""
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import chain
-from xml.etree import ElementTree
 
-from ..results.figures import labels_text
-from ..results.result import Result, status_of
+from ..results.figures import Metric, labels_text
+from ..results.result import Result
+from ..results.status import is_failure, status_of
 from .cells import csv_field, csv_text
-from .table import headline
 from .wording import short_name
 
 _IDENTITY = ("testbed", "dut", "nic", "driver", "test", "frame", "cores", "method")
@@ -30,6 +27,7 @@ COLUMNS = (
     "message",
     "variant",
     "started",
+    "tag",
 )
 
 
@@ -42,14 +40,21 @@ def _rows(result: Result) -> Iterator[list[object]]:
     identity = result["identity"]
     head = [csv_field(identity[key]) for key in _IDENTITY]
     rest = (identity["build"], identity["repeat"], str(result["rehearsal"]).lower(), result["message"])
-    tail = [*map(csv_field, rest), csv_field(identity.get("variant", "")), result["started"]]
+    tail = [*map(csv_field, rest), csv_field(identity.get("variant", "")), result["started"], identity.get("tag", "")]
     for metric in result["metrics"]:
-        status = "missing" if metric["value"] is None and not metric["limit"] else status_of(metric["limit"])
+        status = _status(result, metric)
         labels = csv_field(labels_text(metric))
         figure = (csv_field(metric["name"]), metric["value"], metric["stdev"], csv_field(metric["unit"]))
         yield [*head, *figure, status, labels, *tail]
     if not result["metrics"]:
         yield [*head, "", "", "", "", result["status"], "", *tail]
+
+
+def _status(result: Result, metric: Metric) -> str:
+    """A failure shows in every row of its result. Otherwise each figure has its own status."""
+    if is_failure(result):
+        return result["status"]
+    return "missing" if metric["value"] is None else status_of(metric["limit"])
 
 
 def duration_s(result: Result) -> float:
@@ -59,31 +64,3 @@ def duration_s(result: Result) -> float:
 def title(result: Result) -> str:
     identity = result["identity"]
     return short_name(identity) + (f" #{identity['repeat']}" if identity["repeat"] > 1 else "")
-
-
-def as_junit(results: Sequence[Result]) -> str:
-    suites = defaultdict(list)
-    for result in results:
-        suites[result["identity"]["testbed"]].append(result)
-    root = ElementTree.Element("testsuites")
-    for testbed, members in suites.items():
-        failures = sum(result["status"] == "failed" for result in members)
-        suite = ElementTree.SubElement(
-            root, "testsuite", name=testbed, tests=str(len(members)), failures=str(failures), errors="0"
-        )
-        for result in members:
-            classname = ".".join(filter(None, (testbed, result["identity"]["dut"])))
-            case = ElementTree.SubElement(
-                suite, "testcase", classname=classname, name=title(result), time=f"{duration_s(result):.1f}"
-            )
-            if result["status"] == "failed":
-                ElementTree.SubElement(case, "failure", message=result["message"].partition("\n")[0]).text = result[
-                    "message"
-                ]
-            else:
-                ElementTree.SubElement(case, "system-out").text = headline(result)
-    ElementTree.indent(root)
-    # A crash log may hold control characters, which XML forbids.
-    return (
-        re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", ElementTree.tostring(root, "unicode", xml_declaration=True)) + "\n"
-    )

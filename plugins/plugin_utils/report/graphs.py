@@ -10,7 +10,9 @@ from html import escape
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from ..results.figures import Figure, Measured, physical_cores
+from ..results.figures import Figure, Measured
+from ..results.identity import physical_cores
+from .twins import own_settings
 from .wording import column_unit, figure_name, frame_text, one_line
 
 COLOURS = ("#1f6fb5", "#e07b00", "#2a9358", "#c2379b", "#7356c4", "#0f9aa8", "#a3692e", "#707a85")
@@ -47,9 +49,10 @@ def _label(text: str) -> str:
 def _points(tests: Sequence[Measured]) -> list[_Point]:
     rivals = [(test.identity["dut"], test.identity["driver"], test.identity["variant"] or test.build) for test in tests]
     measured = {rival for test, rival in zip(tests, rivals, strict=True) if test.figures}
-    points = []
+    points, settings = [], own_settings(tests)
     for test, (dut, *rest) in zip(tests, rivals, strict=True):
         parts = [part for at, part in enumerate(rest, 1) if any(r[0] == dut and r[at] != part for r in measured)]
+        parts.append(settings.get(test, ""))
         for figure in test.figures.values():
             if figure.mean is not None and not figure.load:
                 size = column_unit(figure.unit)[1]

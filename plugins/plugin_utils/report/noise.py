@@ -1,17 +1,27 @@
-"""The change between two figures, and the chance that noise alone would give one as large."""
+"""The statistics of a comparison: whether a change is more than noise, and how bad it could be."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..results.figures import Figure
+from ..results.figures import Figure, Measured
 
 FALSE_ALARMS = 0.01
-ENOUGH_REPEATS = 10  # Of both sides together.
+DOUBT = 0.05  # A figure is shown to be past a limit if noise alone would put it so far past less often than this.
+_FREEDOM_OF_ONE_RUN = 9  # As for the usual ten trials.
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(64)
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """The standard error of a mean, and the degrees of freedom that it was estimated with."""
+
+    error: float
+    freedom: float
 
 
 def change_percent(old: float, old_stdev: float, new: float, new_stdev: float) -> tuple[float, float]:
@@ -41,13 +51,35 @@ def chance(old: Figure, new: Figure) -> float | None:
     return t_tail(difference / error, freedom) if error else 0.0
 
 
-def too_few_repeats(old: Figure, new: Figure) -> bool:
-    """Say whether a change dwarfs the spread seen, with so few repeats that Student's test can miss even that."""
-    spread = math.hypot(old.stdev or 0, new.stdev or 0)
-    return len(old.values) + len(new.values) < ENOUGH_REPEATS and abs((new.mean or 0) - (old.mean or 0)) > 3 * spread
-
-
 def significance(chances: Sequence[float]) -> float:
     """Return the largest chance that counts as a change among so many tests (Benjamini and Hochberg)."""
     ranked = enumerate(sorted(chances), 1)
     return max((each for rank, each in ranked if each <= FALSE_ALARMS * rank / len(chances)), default=-1.0)
+
+
+def uncertainty(test: Measured, figure: Figure, like: Figure | None = None) -> Uncertainty | None:
+    """Estimate how far a figure's mean may be off. Return None if nothing shows its noise.
+
+    Repeats show it best. A test that ran once is taken to vary as much as one of its trials, as half of its search's
+    width, or as the repeats of the figure that it is `like`, whichever is most.
+    """
+    if figure.stdev is not None:
+        return Uncertainty(figure.stdev / math.sqrt(len(figure.values)), len(figure.values) - 1)
+    estimates = []
+    trials = test.identity["parameters"].get("trial_count")
+    if figure.trial_stdev is not None and trials != 1:
+        estimates.append(Uncertainty(figure.trial_stdev, trials - 1 if trials else _FREEDOM_OF_ONE_RUN))
+    if width := figure.goal.get("relative_width"):
+        estimates.append(Uncertainty(width / 2 * abs(figure.mean or 0), _FREEDOM_OF_ONE_RUN))
+    if like and like.stdev is not None:
+        estimates.append(Uncertainty(like.stdev, len(like.values) - 1))
+    return max(estimates, key=lambda estimate: estimate.error, default=None)
+
+
+def shown_positive(margin: float, parts: Sequence[Uncertainty]) -> bool:
+    """Welch's one-sided test: say whether a margin is above zero by more than the errors of its parts explain."""
+    variance = sum(part.error**2 for part in parts)
+    if margin < 0 or not variance:
+        return margin >= 0
+    freedom = 1 / sum((part.error**2 / variance) ** 2 / part.freedom for part in parts)
+    return t_tail(margin / math.sqrt(variance), freedom) / 2 <= DOUBT

@@ -16,11 +16,17 @@ from ..results.selection import Selection, parse_selection
 from ..results.shelf import Bucket, Shelf, open_shelf
 from .own_tables import OwnTable, parse_tables
 from .pdf import find_browser
+from .runs import newest_for_latest
+from .thresholds import Threshold, parse_thresholds
 
-_RAW = ["run", "baseline", "gate", "tables", "backfill", "email", "webhook", "pushgateway", "trend_runs", "trend_days"]
+_RAW = (
+    *("run", "baseline", "gate", "thresholds", "tables", "backfill"),
+    *("email", "webhook", "pushgateway", "trend_runs", "trend_days"),
+)
+_FLAGS = ("across_goals", "pdf", "try_alerts", "options_only", "expect_report")
 OPTIONS: dict[str, dict[str, Any]] = {
     **{name: {"type": "raw"} for name in _RAW},
-    **{name: {"type": "bool", "default": False} for name in ("across_goals", "pdf", "try_alerts", "options_only")},
+    **{name: {"type": "bool", "default": False} for name in _FLAGS},
     **{name: {"type": "str"} for name in ("history", "url")},
     "dest": {"type": "path"},
     "title": {"type": "str", "default": "Data plane benchmark"},
@@ -36,6 +42,7 @@ class Options:
     baseline: Selection
     across_goals: bool
     gate_percent: float | None
+    thresholds: list[Threshold]
     tables: list[OwnTable]
     pdf: bool
     history: Shelf | None
@@ -55,23 +62,27 @@ def parse_options(args: dict[str, Any]) -> Options:
     gate = str(given.get("gate", "off")).strip().lower()
     if gate in ("true", "yes", "on"):
         raise BenchError("report_gate is the drop in percent past which the gate fails, such as 3%")
+    gate_percent = None
+    if gate not in ("off", "false", "no"):
+        gate_percent = values.number(gate.removesuffix("%"), "report_gate", high=100)
     options = Options(
-        parse_selection(given.get("run"), "report_run"),
-        Path(given["dest"]).absolute() if "dest" in given else None,
-        given.get("title", ""),
-        given.get("url", ""),
-        parse_selection(given.get("baseline"), "report_baseline"),
-        "across_goals" in given,
-        None if gate in ("off", "false", "no") else values.number(gate.removesuffix("%"), "report_gate", high=100),
-        parse_tables(given.get("tables")),
-        "pdf" in given,
-        open_shelf(given["history"].strip()) if "history" in given else None,
-        parse_selection(given.get("backfill"), "report_backfill").folders,
-        values.integer(given.get("trend_runs", 180), "report_trend_runs", low=2, high=2000),
-        values.integer(given.get("trend_days", 730), "report_trend_days", low=1, high=36500),
-        channels,
-        "try_alerts" in given,
-        Pushgateway(given["pushgateway"], "report_pushgateway") if "pushgateway" in given else None,
+        run=parse_selection(newest_for_latest(given.get("run")), "report_run"),
+        dest=Path(given["dest"]).absolute() if "dest" in given else None,
+        title=given.get("title", ""),
+        url=given.get("url", ""),
+        baseline=parse_selection(given.get("baseline"), "report_baseline"),
+        across_goals="across_goals" in given,
+        gate_percent=gate_percent,
+        thresholds=parse_thresholds(given.get("thresholds")),
+        tables=parse_tables(given.get("tables")),
+        pdf="pdf" in given,
+        history=open_shelf(given["history"].strip()) if "history" in given else None,
+        backfill=parse_selection(given.get("backfill"), "report_backfill").folders,
+        trend_runs=values.integer(given.get("trend_runs", 180), "report_trend_runs", low=2, high=2000),
+        trend_days=values.integer(given.get("trend_days", 730), "report_trend_days", low=1, high=36500),
+        channels=channels,
+        try_alerts="try_alerts" in given,
+        pushgateway=Pushgateway(given["pushgateway"], "report_pushgateway") if "pushgateway" in given else None,
     )
     options.run.check_size()
     options.baseline.check_size()

@@ -11,22 +11,27 @@ from typing import Any
 
 from ...module_utils.errors import BenchError
 from ..outputs.channels import Channel, PartlyDelivered
-from ..outputs.events import Event, Ledger, change_events, failure_events, trial_event
+from ..outputs.events import Event, Ledger, change_events, failure_events, run_event, trial_event
+from ..outputs.pushgateway import not_measured_since
 from ..results.figures import Measured, gather
 from ..results.result import Result
-from ..results.selection import not_measured_since
 from ..results.shelf import Folder, Rehearsed, Shelf
-from ..results.store import read_run, write_atomically
+from ..results.status import LEFT_OUT
+from ..results.store import write_atomically
+from .baseline import choose_sides
+from .bisection import bisections
 from .cells import Cell, Table, as_text
-from .changes import change_table
+from .changes import bisection_text, change_table, difference_table
 from .comparison import compare
-from .judging import bisections, gate_verdict, sides
+from .gate import Fault, Gate
 from .options import Options
 from .own_tables import fill, records
 from .pdf import as_pdf
-from .render import Findings, render
+from .render import Findings, incomplete_text, left_out_by_reason, render
+from .runs import GATE_FILE, failed_its_gate, gate_record, read_whole_run
 from .table import make_table
-from .wording import one_line
+from .verdicts import USUAL_THRESHOLD_PERCENT
+from .wording import counted, one_line
 
 _ROWS_PRINTED = 200
 
@@ -34,50 +39,54 @@ _ROWS_PRINTED = 200
 @dataclass
 class Publication:
     options: Options
-    runs: dict[Path, list[Result]]
-    skipped: list[str]
+    runs: dict[Path, list[Result]]  # With a result for each test that was asked for, even if it never ran.
+    damaged: list[str]  # Their files that cannot be read.
     folder: Path
     check_mode: bool = False
     findings: Findings = field(default_factory=Findings)
     changed: bool = False
     problems: list[str] = field(default_factory=list)  # Each stops one output, and no other.
-    gate: Cell | None = None
+    skipped: list[str] = field(
+        default_factory=list
+    )  # All files that cannot be read, with the baseline's and history's.
     suspects: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
-    def results(self) -> list[Result]:
+    def asked(self) -> list[Result]:
         return self.options.run.among([result for results in self.runs.values() for result in results])
+
+    @cached_property
+    def results(self) -> list[Result]:
+        return [result for result in self.asked if result["status"] != LEFT_OUT]
 
     @cached_property
     def tests(self) -> list[Measured]:
         return gather(self.results)
 
+    @property
+    def gate(self) -> Gate | None:
+        return self.findings.gate
+
     def publish(self) -> None:
-        options, tables = self.options, []
-        trended = [test for test in self.tests if options.history and not test.identity["variant"]]
-        events = list(failure_events([test for test in self.tests if not options.history or test.identity["variant"]]))
-        events += [trial_event(self.tests[0])] if options.try_alerts else []
-        with self._attempt():
-            self._judge()
+        options = self.options
+        self.skipped += self.damaged
+        self.findings.damaged = self.damaged
+        self._judge()
+        events = list(failure_events(self.tests))
         if options.history:
-            with self._attempt():
-                events += self._trend(Rehearsed(options.history) if self.check_mode else options.history, trended)
-        data = records(self.tests, self.findings.changes) if options.tables else []
-        for table in options.tables:
-            with self._attempt():
-                tables.append((table, fill(table, data)))
-        written = self._write(render(self.results, self.skipped, options.title, self.findings, tables))
-        if options.pdf and ("report.html" in written or not (self.folder / "report.pdf").exists()):
-            with self._attempt():
-                self._write({"report.pdf": b"" if self.check_mode else as_pdf(self.folder / "report.html")})
+            with self._attempt():  # If the history is out of reach, failures are still told.
+                trend_events = self._trend(Rehearsed(options.history) if self.check_mode else options.history)
+                events = [event for event in events if event.test["variant"]] + trend_events
+        self._render()
+        events += self._other_events()
         for channel in options.channels:
             with self._attempt():
-                self._tell(channel, [*events, *change_events(self.findings.changes)])
+                self._tell(channel, events)
         if options.pushgateway and not self.check_mode:
             with self._attempt():
                 # A push replaces the last, which a report on an older run, or on part of one, must not undo.
                 newest = [result for run in self.runs.items() for result in not_measured_since(*run)]
-                options.pushgateway.push(gather(newest))
+                options.pushgateway.push(newest, gate_failed=any(map(failed_its_gate, self.runs)))
 
     @contextmanager
     def _attempt(self) -> Iterator[None]:
@@ -87,17 +96,48 @@ class Publication:
             self.problems.append(str(error))
 
     def _judge(self) -> None:
-        options, findings = self.options, self.findings
-        old, new = sides(options.baseline, self.results, list(self.runs), self.skipped)
-        findings.changes = compare(old, new, options.across_goals)
-        for testbed, (suspects, verdict) in bisections(self.results).items():
-            self.suspects[testbed] = suspects
-            findings.verdicts.append(verdict)
-        if options.gate_percent is not None:
-            self.gate = gate_verdict(findings.changes, options.gate_percent)
-            findings.verdicts.append(self.gate)
+        options, findings, gate = self.options, self.findings, Gate()
+        for testbed, bisection in bisections(self.results).items():
+            self.suspects[testbed] = bisection.suspects
+            style = "failed" if bisection.suspects or bisection.undecided else "passed"
+            findings.verdicts.append(Cell(bisection_text(bisection), style=style))
+        gated = options.gate_percent is not None or bool(options.thresholds)
+        try:
+            self._compare(gate)
+        except BenchError as error:
+            gate.faults.append(Fault(str(error)))
+            if options.gate_percent is None:
+                self.problems.append(str(error))
+        if not gated:
+            return
+        gate.check_thresholds(options.thresholds, self.tests)
+        if incomplete := incomplete_text(self.results, self.damaged):
+            gate.faults.append(Fault(incomplete))
+        findings.gate = gate
+        findings.verdicts.append(Cell(gate.text, style=gate.style))
+        with self._attempt():
+            self._record(gate)
 
-    def _trend(self, shelf: Shelf, tests: Sequence[Measured]) -> list[Event]:
+    def _compare(self, gate: Gate) -> None:
+        options = self.options
+        threshold_percent = USUAL_THRESHOLD_PERCENT if options.gate_percent is None else options.gate_percent
+        sides = choose_sides(options.baseline, options.run, self.results, list(self.runs))
+        self.skipped += [message for message in sides.damaged if message not in self.skipped]
+        if options.baseline or sides.old or sides.new:
+            self.findings.changes = compare(sides.old, sides.new, options.across_goals, threshold_percent)
+        if options.gate_percent is not None:
+            gate.check_changes(self.findings.changes, threshold_percent)
+            gate.faults += [Fault(f"the baseline is incomplete: {message}") for message in sides.damaged]
+
+    def _record(self, gate: Gate) -> None:
+        """Note the verdict in each run's folder, for `previous`. A pass for part of a run undoes no failure."""
+        if gate.may_be_baseline and (self.options.run.conditions or not gate.passed):
+            return
+        for run, results in self.runs.items():
+            if any(map(self.options.run.admits, results)):
+                self._write({GATE_FILE: gate_record(gate.text, gate.may_be_baseline)}, run)
+
+    def _trend(self, shelf: Shelf) -> list[Event]:
         # Polars is slow to import, and only those who keep a history need have it.
         from ..trend import alerts, dashboard, history, series
 
@@ -105,30 +145,58 @@ class Publication:
         for folder, results in self.runs.items():
             self.changed |= history.store(shelf, folder.name, results)
         for folder in filter(lambda folder: folder not in self.runs, self.options.backfill):
-            results, skipped = read_run(folder)
+            results, damaged = read_whole_run(folder)
             self.changed |= history.store(shelf, folder.name, results)
-            unread += skipped
-        found = series.make_trends(history.read_runs(shelf, self.options.trend_days, unread), self.options.trend_runs)
+            unread += damaged
+        reported = max(result["started"] for result in self.asked)
+        runs = history.read_runs(shelf, self.options.trend_days, unread, reported)
+        found = series.make_trends(runs, self.options.trend_runs)
         self._write(dashboard.render_trends(found, unread, self.options.title))
         self.skipped += unread
-        self.findings.trend = alerts.trend_news(found, tests)
-        return list(alerts.trend_events(found, tests))
+        own = alerts.OwnTrends(found, [test for test in self.tests if not test.identity["variant"]])
+        self.findings.trend = own.news()
+        return list(own.events())
 
-    def _write(self, files: dict[str, Any]) -> list[str]:
+    def _render(self) -> None:
+        options, tables = self.options, []
+        if options.tables:
+            data = records(self.tests, self.findings.changes)
+            for table in options.tables:
+                with self._attempt():
+                    tables.append((table, fill(table, data)))
+        written = self._write(render(self.asked, self.skipped, options.title, self.findings, tables))
+        if options.pdf and ("report.html" in written or not (self.folder / "report.pdf").exists()):
+            with self._attempt():
+                self._write({"report.pdf": b"" if self.check_mode else as_pdf(self.folder / "report.html")})
+
+    def _other_events(self) -> list[Event]:
+        events = list(change_events(self.findings.changes))
+        if self.damaged:
+            events.append(run_event(self.asked, incomplete_text(self.results, self.damaged)))
+        if self.gate and not self.gate.passed:
+            events.append(run_event(self.asked, self.gate.text))
+        if self.options.try_alerts:
+            events.append(trial_event(self.asked[0]))
+        return events
+
+    def _write(self, files: dict[str, Any], folder: Path | None = None) -> list[str]:
         """Write the files that differ, and return their names."""
-        shelf, written = Folder(self.folder), []
+        folder = folder or self.folder
+        shelf, written = Folder(folder), []
         for name, content in files.items():
             data = content if isinstance(content, bytes) else content.encode(errors="replace")
             if shelf.get(name) != data:
                 written.append(name)
                 if not self.check_mode:
-                    write_atomically(self.folder / name, data)
+                    write_atomically(folder / name, data)
         self.changed |= bool(written)
         return written
 
     def _tell(self, channel: Channel, events: Sequence[Event]) -> None:
         ledger = Ledger(self.options.history or Folder(max(self.runs)), channel.address)
-        news = ledger.untold(events)
+        news = list(events)
+        with self._attempt():  # With the ledger out of reach, an event told twice is better than one never told.
+            news = ledger.untold(events)
         self.changed |= bool(news)
         if news and not self.check_mode:
             try:
@@ -142,8 +210,16 @@ class Publication:
         caption = "".join(f"{title}: {one_line(value)}, " for title, value in table.shared.items())
         parts = [f"{caption[:-2]}. Rates are both directions summed.".removeprefix(". "), _printed(table)]
         parts += [_printed(change_table(changes))] if changes else []
-        news = [*(self.findings.trend or [])[:_ROWS_PRINTED], *self.findings.verdicts]
-        parts += ["\n".join([*(one_line(cell.text) for cell in news), *self.skipped])]
+        if (differences := difference_table(changes)).rows:
+            parts.append(_printed(differences))
+        lines = [
+            f"Left out, {counted(len(names), 'test')}: {reason}"
+            for reason, names in left_out_by_reason(self.asked).items()
+        ]
+        lines += [cell.text for cell in (self.findings.trend or [])[:_ROWS_PRINTED]]
+        lines += [*self.skipped, incomplete_text(self.results, self.damaged)]
+        lines += [cell.text for cell in self.findings.verdicts]
+        parts.append("\n".join(one_line(line) for line in lines if line))
         return "\n" + "\n\n".join([*filter(None, parts), f"Report: {self.folder / 'report.html'}"])
 
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ..results.figures import TEST_KEYS, Figure, Measured, key_of
+from ..results.figures import Figure, Measured
+from ..results.identity import TEST_KEYS, key_of
 from ..results.result import Result
+from ..results.status import NOT_RUN, has_figures
 from .cells import Cell, Table, described
 from .method import statement
+from .twins import own_settings, twin_groups
 from .wording import column_unit, figure_name, metric_name, quantity, with_spread
 
 LATENCY = "Latency p50/p99"
 _ROW_KEYS = (*(key for key in TEST_KEYS if key != "method"), "variant")
-_TWIN_KEYS = (*TEST_KEYS, "variant", "build")
 _Row = tuple[dict[str, Any], dict[str, Cell]]
 
 
@@ -36,12 +38,12 @@ def figure_cell(figure: Figure, opens: int | None = None, trials_too: bool = Tru
         return Cell("missing" if figure.load else "none", None, "irregular", opens)
     size, spread = column_unit(figure.unit)[1], _spread(figure) if trials_too or figure.values[1:] else None
     text = "≥ " * figure.at_least + with_spread(figure.mean / size, None if spread is None else spread / size)
-    return Cell(text, figure.mean / size, "irregular" if figure.limits else "", opens)
+    return Cell(text, figure.mean / size, _figure_style(figure), opens)
 
 
 def _brief_cells(test: Measured) -> dict[str, Cell]:
     cells = {
-        figure_name(figure): Cell(figure_text(figure), figure.mean, "irregular" if figure.limits else "")
+        figure_name(figure): Cell(figure_text(figure), figure.mean, _figure_style(figure))
         for figure in test.figures.values()
         if figure.headline
     }
@@ -58,9 +60,18 @@ def _full_cells(test: Measured, opens: int) -> dict[str, Cell]:
     return {f"{figure_name(each)} [{column_unit(each.unit)[0]}]": figure_cell(each, opens) for each in figures}
 
 
+def _in_capitals(status: str) -> str:
+    return status.replace("_", " ").upper()
+
+
+def _figure_style(figure: Figure) -> str:
+    """No loss at the maximum load is a good result."""
+    return "irregular" if figure.limits - {"max_load"} else ""
+
+
 def headline(result: Result) -> str:
-    if result["status"] == "failed":
-        return f"FAILED: {result['message']}"
+    if not has_figures(result):
+        return f"{_in_capitals(result['status'])}: {result['message']}"
     text = ", ".join(f"{name} {cell.text}" for name, cell in _brief_cells(Measured([result])).items())
     return f"{text} ({result['message']})" if text and result["message"] else text or result["message"] or "passed"
 
@@ -68,12 +79,16 @@ def headline(result: Result) -> str:
 def message_of(test: Measured) -> str:
     if test.status == "passed" and not test.figures:
         return ""
-    partly = 0 < test.failures < len(test.results)
-    return f"{test.failures} of {len(test.results)} repeats failed: {test.message}" if partly else test.message
+    if not 0 < test.failures < len(test.results):
+        return test.message
+    what = "did not run" if test.status == NOT_RUN else "failed"
+    return f"{test.failures} of {len(test.results)} repeats {what}: {test.message}"
 
 
 def _outcome_cell(test: Measured, opens: int) -> Cell:
-    return Cell("FAILED", None, "failed", opens) if test.failures else Cell("passed", None, "passed", opens)
+    if test.failures:
+        return Cell(_in_capitals(test.status), None, "failed", opens)
+    return Cell("passed", None, "passed", opens)
 
 
 def make_table(tests: Sequence[Measured], in_full: bool = False) -> Table:
@@ -83,7 +98,7 @@ def make_table(tests: Sequence[Measured], in_full: bool = False) -> Table:
     for test, cells in zip(tests, own, strict=True):
         if names := [name for name in cells if not name.startswith("Latency") and "[Gbps]" not in name]:
             usual.setdefault(test.identity["method"], names)
-    twins = Counter(key_of(test.identity, _TWIN_KEYS) for test in tests)
+    twins, settings = {test for group in twin_groups(tests) for test in group}, own_settings(tests)
     rows: dict[tuple[str, ...], list[_Row]] = defaultdict(list)
     notes: dict[str, int] = {}
     for index, (test, cells) in enumerate(zip(tests, own, strict=True)):
@@ -91,8 +106,8 @@ def make_table(tests: Sequence[Measured], in_full: bool = False) -> Table:
         shown = cells or dict.fromkeys(usual.get(method, [metric_name(method)]), _outcome_cell(test, index))
         if in_full and test.failures:
             shown = {name: cell._replace(style="failed") for name, cell in shown.items()}
-        # The same test under other goals has a row of its own, which must say so.
-        goals = statement(test.results[0]) if twins[key_of(test.identity, _TWIN_KEYS)] > 1 else ""
+        # The same test under other goals or settings has a row of its own, which must say so.
+        goals = settings.get(test) or (statement(test.results[0]) if test in twins else "")
         if note := f"{'' if in_full else message_of(test)} {goals}".strip():
             mark = f" [{notes.setdefault(note, len(notes) + 1)}]"
             marked = [name for name, cell in shown.items() if cell.style] or [name for name in shown if name != LATENCY]
@@ -120,16 +135,18 @@ def _place(rows: list[_Row], test: Measured, cells: dict[str, Cell]) -> None:
 
 def dut_table(tests: Sequence[Measured]) -> Table | None:
     """Set DUTs side by side on the tests that several of them ran under the same goal."""
-    ways = defaultdict(set)
+    ways, settings = defaultdict(set), own_settings(tests)
     for test in filter(lambda test: test.figures, tests):
-        ways[test.identity["dut"]].add(_way(test))
+        ways[test.identity["dut"]].add(_way(test, settings))
     rows: dict[tuple[object, ...], tuple[Measured, str, dict[str, Cell]]] = {}
     for index, test in enumerate(tests):
         dut, key = test.identity["dut"], key_of(test.identity, ("testbed", "nic", "test", "frame", "cores", "method"))
         for figure in filter(lambda figure: figure.headline, test.figures.values()):
             name = f"{figure_name(figure)} [{column_unit(figure.unit)[0]}]"
             cells = rows.setdefault((key, name, repr(sorted(figure.goal.items()))), (test, name, {}))[2]
-            cells[f"{dut} {_way(test)}" if len(ways[dut]) > 1 else dut] = figure_cell(figure, index)
+            cells[f"{dut} {_way(test, settings)}" if len(ways[dut]) > 1 else dut] = _with_failures(
+                test, figure_cell(figure, index)
+            )
     shared = [row for row in rows.values() if len(row[2]) > 1]
     if len(ways) < 2 or not shared:
         return None
@@ -141,5 +158,11 @@ def dut_table(tests: Sequence[Measured]) -> Table | None:
     )
 
 
-def _way(test: Measured) -> str:
-    return f"{test.identity['driver']} {test.identity['variant'] or test.build}"
+def _with_failures(test: Measured, cell: Cell) -> Cell:
+    if not test.failures:
+        return cell
+    return cell._replace(text=f"{cell.text} ({test.failures} of {len(test.results)} failed)", style="failed")
+
+
+def _way(test: Measured, settings: dict[Measured, str]) -> str:
+    return f"{test.identity['driver']} {test.identity['variant'] or test.build} {settings.get(test, '')}".strip()

@@ -19,11 +19,18 @@ TITLES = {
     "test": "Test",
     "frame": "Frame",
     "cores": "Cores",
+    "job": "Job",
+    "trials": "Trials",
+    "settings": "Settings",
 }
 
 
 def one_line(text: object) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text)).split())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def frame_text(frame: str) -> str:
@@ -33,7 +40,8 @@ def frame_text(frame: str) -> str:
 def short_name(identity: Mapping[str, Any]) -> str:
     parts = [identity["nic"], identity["driver"].removeprefix("none"), frame_text(identity["frame"])]
     name = "-".join(filter(None, (*parts, identity["cores"], identity["test"], identity["method"])))
-    return f"{name} ({identity['variant']})" if identity.get("variant") else name
+    apart = ", ".join(filter(None, (identity.get(key) for key in ("variant", "tag", "job"))))
+    return f"{name} ({apart})" if apart else name
 
 
 def full_name(identity: Mapping[str, Any]) -> str:

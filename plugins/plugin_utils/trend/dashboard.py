@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -12,8 +11,8 @@ import numpy as np
 from ..report.cells import Cell, as_csv, described
 from ..report.page import make_page
 from ..report.wording import column_unit, full_name, metric_name, percent_text, quantity, with_spread
-from ..results.circumstances import differences
 from ..results.figures import better_sign
+from .dips import WINDOW_RUNS, Dips
 from .series import Outcomes, Trend, Trends
 from .shifts import Shift
 
@@ -21,7 +20,7 @@ WEEK_S, QUARTER_S = 7 * 86400, 91 * 86400
 RECENT_RUNS = 30
 STYLES = {"regression": "failed", "suspected": "irregular", "progression": "passed", "": ""}
 _HEADER = ["Metric", "Trend", "Runs", "Short-term change [%]", "Long-term change [%]"]
-_HEADER += ["Regressions", "Progressions", "Failures", "Now", "Last run"]
+_HEADER += ["Regressions", "Progressions", "Failures", "Now", "Last run", "Set-up last changed"]
 
 
 def date_text(time: int, form: str = "%Y-%m-%d") -> str:
@@ -51,13 +50,20 @@ def shift_text(trend: Trend, shift: Shift) -> str:
     percent = f" {percent_text(100 * (shift.after / shift.before - 1))}%," if shift.before else ""
     before, after = trend.builds[edge]
     build = after + (f" (before it, {before})" if before != after else "")
-    changed = differences(*map(json.loads, trend.environments[edge]))
     return (
         f"{trend_name(trend)}{percent} {quantity(shift.before, unit)} to {quantity(shift.after, unit)},"
         f" {kind_of(trend, shift).replace('suspected', 'suspected regression')}"
         f" since {date_text(trend.times[shift.start])}{f' at build {build}' if build else ''}."
         + (" The figure is only a lower bound." if trend.bounded[shift.start] else "")
-        + "".join(f" {what} went from {old} to {new}." for what, old, new in changed)
+        + (f" {trend.marks[shift.start]}" if shift.start in trend.marks else "")
+    )
+
+
+def dips_text(trend: Trend, dips: Dips) -> str:
+    unit, runs = trend.identity["unit"], min(len(trend.values), WINDOW_RUNS)
+    return (
+        f"{trend_name(trend)} went from its usual {quantity(dips.usual, unit)} to about {quantity(dips.dipped, unit)}"
+        f" in {len(dips.runs)} of the last {runs} runs, most recently on {date_text(trend.times[dips.runs[-1]])}."
     )
 
 
@@ -96,6 +102,7 @@ def render_trends(found: Trends, skipped: Sequence[str], heading: str) -> dict[s
             if each.failing_runs
         ]
     }
+    lists["Unstable"] = [Cell(dips_text(t, t.dips), None, "failed", index) for index, t in enumerate(trends) if t.dips]
     for title, wanted in (("Regressions", "regression"), ("Suspected", "suspected"), ("Progressions", "progression")):
         lists[title] = [Cell(text, None, STYLES[kind], index) for kind, text, index in news if kind == wanted]
     context = {
@@ -121,9 +128,11 @@ def _row(index: int, trend: Trend) -> list[Cell]:
     )
     failures = sum(time >= trend.times[0] for time in trend.outcomes.failed)
     runs = len(trend.values) - trend.starts[-1]
-    state = (
-        "failing" if trend.outcomes.failing_runs else next((kind_of(trend, s) for s in recent_shifts(trend)[::-1]), "")
-    )
+    state = next((kind_of(trend, s) for s in recent_shifts(trend)[::-1]), "")
+    if trend.outcomes.failing_runs:
+        state = "failing"
+    elif trend.dips:
+        state = "unstable"
     return [
         Cell(_axis(trend), opens=index),
         Cell("≥ " * bool(trend.bounded[-1]) + with_spread(level), level, opens=index),
@@ -132,6 +141,7 @@ def _row(index: int, trend: Trend) -> list[Cell]:
         *(Cell(str(count), count) for count in (kinds.count("regression"), kinds.count("progression"), int(failures))),
         Cell(state, None, STYLES.get(state, "failed"), index if state else None),
         Cell(date_text(trend.times[-1])),
+        Cell(date_text(trend.times[max(trend.marks)]), opens=index) if trend.marks else Cell(),
     ]
 
 
@@ -148,6 +158,7 @@ def _detail(trend: Trend) -> dict[str, Any]:
         "bounded": np.flatnonzero(trend.bounded).tolist(),
         "groups": list(zip(trend.starts, (trend.means / size).tolist(), strict=True)),
         "failed": [time for time in trend.outcomes.failed if time >= trend.times[0]],
+        "marks": [{"start": run, "text": text} for run, text in trend.marks.items()],
         "shifts": [
             {"start": shift.start, "kind": kind, "text": shift_text(trend, shift)}
             for shift in trend.shifts

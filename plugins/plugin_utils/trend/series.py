@@ -12,22 +12,27 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..results.figures import AT_LEAST, TEST_KEYS
+from ..results.figures import AT_LEAST, better_sign
+from ..results.identity import TEST_KEYS, differences
+from ..results.status import FAILURES
+from .dips import Dips, find_dips
 from .groups import Series, group_starts
 from .shifts import Shift, find_shifts
 
-_DESCRIBING = (*TEST_KEYS, "metric", "unit", "goal")
+_DESCRIBING = (*TEST_KEYS, "metric", "unit", "goal", "trials", "settings")
+_RECENT_RUNS = 5
 
 
 @dataclass
 class Outcomes:
-    """How one test has fared, whatever its metrics."""
+    """How one test of one job has fared, whatever its metrics."""
 
     identity: dict[str, str]
     last_run: int  # Times are seconds since 1970.
     last_passed: int | None
     failed: list[int]
     message: str  # Of the last failure.
+    recent_runs: list[int]
 
     @property
     def failing_runs(self) -> int:
@@ -49,6 +54,19 @@ class Trend:
     @cached_property
     def means(self) -> Series:
         return np.add.reduceat(self.values, self.starts) / np.diff([*self.starts, len(self.values)])
+
+    @cached_property
+    def marks(self) -> dict[int, str]:
+        """Return each run whose settings or hosts differ from the run before, with what differs."""
+        found = {}
+        for run in np.flatnonzero(self.environments[1:] != self.environments[:-1]).tolist():
+            if changed := differences(*map(json.loads, self.environments[run : run + 2])):
+                found[run + 1] = " ".join(f"{what} went from {old} to {new}." for what, old, new in changed)
+        return found
+
+    @cached_property
+    def dips(self) -> Dips | None:
+        return find_dips(self.values, better_sign(self.identity["unit"]))
 
     @property
     def goal(self) -> dict[str, Any]:
@@ -78,9 +96,11 @@ def make_trends(runs: Iterable[pl.DataFrame], most_runs: int) -> Trends:
             known = pl.concat([known, names[-1]["series"]], rechunk=True)
     if not parts:
         return Trends([], [], 0)
-    count, points = len(parts), pl.concat(parts)
+    count, points = len(parts), _with_jobs(pl.concat(parts))
     parts.clear()
-    identities = {row["series"]: row for row in pl.concat(names).sort(_DESCRIBING).to_dicts()}
+    described = points.select("series", "job").unique().join(pl.concat(names), on="series").cast({"job": pl.String})
+    described, points = _keyed_by_job(described.sort(*_DESCRIBING, "job")), _keyed_by_job(points).drop("job")
+    identities = {row["series"]: row for row in described.to_dicts()}
     outcomes = _outcomes(points, {row["case"]: row for row in identities.values()})
     points = points.drop_nulls("value").drop("case", "failed", "message").sort("series", "started")
     # A run that was once stored without its first result has two files.
@@ -113,17 +133,50 @@ def _shared_texts(column: pl.Series) -> NDArray[np.object_]:
 
 
 def _keyed(rows: pl.DataFrame) -> pl.DataFrame:
-    """Goals are part of a series' key, so a change of goal starts a new trend."""
+    """Another goal or number of trials is another trend. Other settings may change within one, and are marked."""
     cores = pl.col("cores").str.replace(r"^\d+t(\d+c)$", "$1")
-    keys = [cores if key == "cores" else pl.col(key) for key in TEST_KEYS]
-    return rows.with_columns(case=pl.struct(keys).hash(), series=pl.struct(*keys, "metric", "unit", "goal").hash())
+    keys = [*(cores if key == "cores" else pl.col(key) for key in TEST_KEYS), pl.col("rehearsal")]
+    rows = rows.with_columns(
+        job=_from_environment("job"),
+        trials=_from_environment("trial_count").fill_null(""),
+        settings=_from_environment("own settings").fill_null(""),
+    )
+    series = pl.struct(*keys, "metric", "unit", "goal", "trials", "settings")
+    return rows.with_columns(case=pl.struct(keys).hash(), series=series.hash())
+
+
+def _from_environment(key: str) -> pl.Expr:
+    """This is many times faster than parsing all of each row's JSON."""
+    return pl.col("environment").str.extract(rf'"{key}": ("(?:[^"\\]|\\.)*")').str.json_decode(pl.String)
+
+
+def _with_jobs(points: pl.DataFrame) -> pl.DataFrame:
+    """Older runs do not name their job. Each job continues those of their trends that it measures in the same way."""
+    named, unnamed = points.filter(pl.col("job").is_not_null()), points.filter(pl.col("job").is_null()).drop("job")
+    jobs = named.group_by("case", "job").agg(own=pl.col("series").unique(), any_figure=pl.col("has_metric").any())
+    heirs = (
+        unnamed.select("series", "case", "has_metric")
+        .unique()
+        .join(jobs, on="case")
+        # Where either side has only failed, nothing shows how it measures.
+        .filter(pl.col("own").list.contains(pl.col("series")) | ~pl.col("has_metric") | ~pl.col("any_figure"))
+        .select("series", "job")
+    )
+    inherited = unnamed.join(heirs, on="series", how="left").with_columns(pl.col("job").fill_null(""))
+    return pl.concat([named, inherited.select(named.columns)]).drop("has_metric")
+
+
+def _keyed_by_job(rows: pl.DataFrame) -> pl.DataFrame:
+    job = pl.col("job").cast(pl.String)
+    return rows.with_columns(case=pl.struct("case", job).hash(), series=pl.struct("series", job).hash())
 
 
 def _points(rows: pl.DataFrame) -> pl.DataFrame:
     """A run's repeats make one point."""
     lost = pl.col("limited_by").eq_missing("min_load")
     rows = rows.with_columns(
-        failed=lost | (pl.col("status") == "failed"),
+        failed=lost | pl.col("status").is_in(FAILURES),
+        has_metric=pl.col("metric") != "",
         lost=lost,
         bounded=pl.col("limited_by").is_in(AT_LEAST).fill_null(False),
     )
@@ -131,7 +184,7 @@ def _points(rows: pl.DataFrame) -> pl.DataFrame:
         rows.sort("failed", maintain_order=True)
         .group_by("series")
         .agg(
-            pl.last("case", "run_started", "build", "environment", "message", "failed"),
+            pl.last("case", "job", "has_metric", "run_started", "build", "environment", "message", "failed"),
             pl.min("started"),
             pl.max("lost", "bounded"),
             pl.mean("value"),
@@ -142,7 +195,8 @@ def _points(rows: pl.DataFrame) -> pl.DataFrame:
         "case",
         "failed",
         "bounded",
-        pl.col("build", "environment").cast(pl.Categorical),
+        "has_metric",
+        pl.col("job", "build", "environment").cast(pl.Categorical),
         pl.when("failed").then("message").cast(pl.Categorical),
         pl.when(~pl.col("lost")).then("value"),
         started=pl.col("started").dt.epoch("ms"),
@@ -158,8 +212,16 @@ def _outcomes(points: pl.DataFrame, identities: dict[int, dict[str, str]]) -> di
     }
     passes = points.select("case", "time").join(failures, ["case", "time"], "anti")
     passed = dict(passes.group_by("case").agg(pl.max("time")).iter_rows())
+    recent = dict(points.group_by("case").agg(pl.col("time").unique().sort().tail(_RECENT_RUNS)).iter_rows())
     outcomes = {}
     for case, identity in identities.items():
         times, message = failed.get(case, ([], ""))
-        outcomes[case] = Outcomes(identity, max([passed.get(case, 0), *times]), passed.get(case), times, message)
+        outcomes[case] = Outcomes(
+            identity=identity,
+            last_run=recent[case][-1],
+            last_passed=passed.get(case),
+            failed=times,
+            message=message,
+            recent_runs=recent[case],
+        )
     return outcomes

@@ -7,6 +7,7 @@ report_tables: []
 report_baseline: ""
 report_across_goals: false
 report_gate: ""
+report_thresholds: []
 report_history: ""
 report_backfill: ""
 report_trend_runs: 180

@@ -29,8 +29,10 @@ function plotOf(trend) {
     { name: "failed", mode: "markers", marker: { color: RED, symbol: "x" }, hoverinfo: "x", yaxis: "y2", x: trend.failed.map((time) => new Date(1000 * time).toISOString()), y: trend.failed.map(() => 0) },
   ];
   const annotations = trend.shifts.map(({ start }) => ({ x: when[start], y: trend.values[start], text: build(start), ax: -45, ay: 25, arrowwidth: 1, standoff: 7, font: { size: 10 } }));
+  const line = { color: AMBER, width: 1, dash: "dot" };
+  const shapes = trend.marks.map(({ start }) => ({ type: "line", x0: when[start], x1: when[start], yref: "paper", y0: 0, y1: 1, line }));
   const yaxis2 = { overlaying: "y", range: [-0.03, 1], visible: false };
-  return { data: data.filter(({ x }) => x.length), layout: { xaxis: { type: "date" }, yaxis: { title: { text: label(trend.axis) } }, yaxis2, annotations, height: 320 } };
+  return { data: data.filter(({ x }) => x.length), layout: { xaxis: { type: "date" }, yaxis: { title: { text: label(trend.axis) } }, yaxis2, annotations, shapes, height: 320 } };
 }
 
 async function showDetail(article, trend) {
@@ -44,6 +46,8 @@ async function showDetail(article, trend) {
   ]);
   article.append(element("h2", {}, trend.name), element("p", { className: "quiet" }, trend.goal), figure);
   article.append(...trend.shifts.map((shift) => element("p", { className: "note" }, shift.text)));
+  const marks = trend.marks.map(({ start, text }) => [new Date(1000 * trend.times[start]).toISOString().slice(0, 10), text]);
+  if (marks.length) article.append(element("h3", {}, "Changes of the set-up, shown as dotted lines"), table(["From", "What changed"], marks));
   article.append(element("h3", {}, "Groups"), table(["From", "Build", "Runs", trend.axis, "Change [%]"], rows));
   await draw(figure, plotOf(trend));
 }

@@ -32,9 +32,15 @@ argument_specs:
         type: bool
         default: false
       report_gate:
-        description: Fail on a regression of more than so many percent. Empty for no gate.
+        description: Fail unless the results rule out a drop of more than so many percent. Empty for no gate.
         type: raw
         default: ""
+      report_thresholds:
+        description: >-
+          Figures that tests must reach, or the YAML files that list them. Each has C(at_least) or C(at_most) with a unit,
+          and may have a C(metric) and conditions such as C(test). They are part of the gate, and need no baseline.
+        type: raw
+        default: []
       report_history:
         description: A folder or C(s3://BUCKET/PREFIX) to which the results are added, and from which trends are drawn.
         type: str

@@ -12,6 +12,7 @@
     msg: "{{ _report_faults | join('\n') }}"
   vars:
     _report_failed: "{{ report_result.failures }} of {{ report_result.tests }} tests failed"
-    _report_faults: "{{ ([_report_failed] if report_fail_on_failures | bool and report_result.failures else []) + report_result.faults }}"
+    _report_failures: "{{ ([_report_failed] if report_result.failures else []) + report_result.damaged }}"
+    _report_faults: "{{ (_report_failures if report_fail_on_failures | bool else []) + report_result.faults }}"
   run_once: true
   when: _report_faults | length > 0

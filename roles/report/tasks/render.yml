@@ -9,6 +9,7 @@
     baseline: "{{ report_result.baseline | default(report_baseline) }}"
     across_goals: "{{ report_across_goals }}"
     gate: "{{ report_gate }}"
+    thresholds: "{{ report_thresholds }}"
     history: "{{ report_history }}"
     backfill: "{{ report_backfill }}"
     trend_runs: "{{ report_trend_runs }}"
@@ -19,5 +20,6 @@
     pushgateway: "{{ report_pushgateway }}"
     url: "{{ report_url }}"
     options_only: "{{ _report_options_only | default(false) }}"
+    expect_report: "{{ _report_options_only | default(false) }}"
   run_once: true
   register: report_result

@@ -1,0 +1,62 @@
+"""What a report knows of a run's folder: every test that was asked for, its job, and whether it failed the gate."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from ...module_utils.errors import BenchError
+from ..results.asked import unmeasured
+from ..results.result import Result
+from ..results.store import read_json, read_result, read_run, result_path
+
+GATE_FILE = "gate.json"
+
+
+def read_whole_run(folder: Path) -> tuple[list[Result], list[str]]:
+    """Return a result for every test that was asked for, and a message for each file that cannot be read."""
+    results, damaged = read_run(folder)
+    absent, damaged_plans = unmeasured(folder, results)
+    return results + absent, damaged + damaged_plans
+
+
+def newest_for_latest(run: object) -> object:
+    """The link `latest` moves only to a run that has its report. A gate must not pass that in place of a killed run."""
+    link = Path(str(run).strip()).expanduser()
+    if not isinstance(run, str) or link.name != "latest":
+        return run
+    linked = link.resolve().name if link.is_symlink() else ""
+    soon = f"{datetime.now(UTC) + timedelta(minutes=1):%Y%m%d-%H%M%S}"
+    unreported = [plans.parent for plans in link.parent.glob("[0-9]*/plans") if linked < plans.parent.name < soon]
+    return str(max(unreported)) if unreported else run
+
+
+def same_job(one: Result, other: Result) -> bool:
+    """A result of format 1 does not name its job, and may be of any."""
+    return "job" not in one or "job" not in other or one["job"] == other["job"]
+
+
+def sample_of(run: Path, like: Result, same_dut: bool = False) -> Result | None:
+    """Return one of a run's results from the same testbed, if it has any. That shows its job at little cost."""
+    of_dut = result_path(run, like["identity"]).parent
+    of_testbed = result_path(run, {**like["identity"], "dut": ""}).parent
+    for path in of_dut.glob("*.json") if same_dut else of_testbed.rglob("*.json"):
+        with suppress(BenchError):
+            return read_result(path)
+    return None
+
+
+def gate_record(text: str, may_be_baseline: bool) -> str:
+    return json.dumps({"verdict": text, "may_be_baseline": may_be_baseline}, indent=1) + "\n"
+
+
+def failed_its_gate(run: Path) -> bool:
+    """A record that cannot be read may have been of a failure."""
+    if not (run / GATE_FILE).exists():
+        return False
+    try:
+        return read_json(run / GATE_FILE)["may_be_baseline"] is not True
+    except (BenchError, KeyError, TypeError):
+        return True
