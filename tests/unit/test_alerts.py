@@ -9,7 +9,7 @@ from aiosmtpd.smtp import AuthResult
 from ansible_collections.dataplane.bench.plugins.plugin_utils.outputs import channels
 
 from tests.support.made_up import HOSTILE, repeats, result
-from tests.support.playbooks import play
+from tests.support.playbooks import play, play_tasks
 from tests.support.reports import publish, run_on
 from tests.support.servers import smtp_server, webhook_server
 
@@ -141,3 +141,41 @@ def test_a_test_alert_goes_to_every_channel_each_time_that_it_is_asked_for(tmp_p
             assert not publish(run, webhook=hook.url, email=mail_to(port), try_alerts=asked).problems
     assert [kinds(post) for post in hook.posts] == [["test alert"]] * 2
     assert [mail["Subject"] for mail in inbox] == ["Lab: 1 test alert on 2n-skx"] * 2
+
+
+@pytest.mark.parametrize("output", ["webhook", "pushgateway"])
+def test_a_busy_server_is_tried_again(tmp_path, hook, output):
+    hook.first_statuses += [429, 503]
+    assert not publish(run_on(tmp_path, 1, [result(None)]), **{output: hook.url}).problems
+    assert len(hook.posts) == 1
+
+
+def test_a_large_drop_with_one_repeat_a_missing_test_and_a_failed_gate_are_told(tmp_path, hook):
+    run_on(tmp_path, 1, [result(10e6), result(test="gone")])
+    run = run_on(tmp_path, 2, [result(5e6)])
+    publish(run, baseline="previous", webhook=hook.url)
+    publish(run, baseline="previous", webhook=hook.url, gate=3)
+    assert list(map(kinds, hook.posts)) == [["missing test", "suspected regression"], ["failure"]]
+
+
+def test_a_failure_is_told_though_the_history_is_out_of_reach(tmp_path, hook):
+    (tmp_path / "history").write_text("")
+    publish(run_on(tmp_path, 1, [result(None)]), history=str(tmp_path / "history"), webhook=hook.url)
+    assert list(map(kinds, hook.posts)) == [["failure"]]
+
+
+def test_each_job_has_its_own_group_in_the_pushgateway(tmp_path, hook):
+    daily, smoke = (run_on(tmp_path, day, [result() | {"job": job}]) for day, job in enumerate(("daily", "smoke")))
+    publish(smoke, pushgateway=hook.url)
+    publish(daily, pushgateway=hook.url)
+    assert [re.search(r"benchmark_job/(\w+)", path)[1] for path in hook.paths] == ["smoke", "daily"]
+
+
+def test_only_a_run_that_ends_before_its_report_is_told_as_such(tmp_path, hook):
+    def role(tasks):
+        return {"include_role": {"name": "dataplane.bench.report", "tasks_from": tasks}}
+
+    run = run_on(tmp_path, 1, [result()])
+    tasks = [role("check"), role("render"), role("check"), {"fail": {"msg": "no hosts"}}]
+    assert "no hosts" in play_tasks(tmp_path, tasks, report_run=str(run), report_webhook=hook.url).output
+    assert ["ended before its report" in post["text"] for post in hook.posts] == [True]

@@ -50,6 +50,9 @@ def test_a_topology_becomes_a_testbed_with_its_values_as_typed():
         ("        link: link2\n", "", "TG port2 has no link"),
         ("port2:", "port1:", "a key is there twice"),
         ("password: 0123", "password: *s3cret", "line 13 is not valid YAML"),
+        ("password: 0123", "password: !s3cret", "line 13 has a password that YAML does not read as text"),
+        ("password: 0123", "password: #s3cret", "line 13 has a password that YAML does not read as text"),
+        ("port: 6001", "port: 6001\n      password s3cret", "the port of the node TG must be one word"),
         ("password: 0123", "password: s3cret: x", "line 13 is not valid YAML"),
     ],
 )
@@ -58,6 +61,15 @@ def test_a_mistake_in_a_topology_is_named_and_no_password_is_quoted(tmp_path, ol
     with pytest.raises(BenchError, match=f"lab.yaml: .*{message}") as caught:
         read_topology(tmp_path / "lab.yaml", print)
     assert "s3cret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("source", ["lab.yaml", "lab.csit.yml"])
+def test_no_other_inventory_plugin_prints_a_topologys_password(tmp_path, source):
+    (tmp_path / "lab.yaml").write_text(SAMPLE.read_text().replace("password: 0123", "password: @s3cret"))
+    (tmp_path / "lab.csit.yml").write_text("plugin: dataplane.bench.csit\ntopologies: [lab.yaml]\n")
+    outcome = play("benchmark.yml", tmp_path, "-i", tmp_path / source, "-vvv")
+    assert (outcome.code, "s3cret" in outcome.output) == (1, False)
+    assert "line 13 is not valid YAML" in " ".join(outcome.output.split())
 
 
 def test_a_topology_file_plans_as_an_inventory(tmp_path):
@@ -169,6 +181,17 @@ def test_what_was_exported_comes_back_with_its_identity_and_figures(tmp_path, re
     shared = {key: then[key] for key in then if "host" not in key[1]}
     assert {key: now[key] for key in shared} == pytest.approx(shared, rel=2e-3)
     assert not left_out
+
+
+def test_iperf3_is_imported_as_goodput_and_an_unknown_name_stops_nothing(tmp_path):
+    ((_, case),) = exported([ours("mrr", driver="mlx5")], {})
+    figures = {"type": "mrr", "receive_rate": {"rate": {"values": [20e9, 22e9], "unit": "bps"}}}
+    iperf3 = case | {"test_name_long": "x710-128kb-2t1c-ethip4-ip4base-2tap-iperf3", "result": figures}
+    for name, each in {"a": case, "b": iperf3, "c": case | {"test_name_long": "odd"}}.items():
+        (tmp_path / f"{name}.info.json").write_text(json.dumps(each | {"test_id": name}))
+    ((plain, goodput),), left_out = imported(tmp_path, lambda *_: "lab")
+    assert (plain["identity"]["driver"], goodput["identity"]["method"], left_out.total()) == ("mlx5", "bps", 1)
+    assert [(each["name"], each["value"], each["unit"]) for each in goodput["metrics"]] == [("goodput", 21, "Gbps")]
 
 
 def test_an_import_continues_the_history_of_the_testbed_with_those_hosts(tmp_path):

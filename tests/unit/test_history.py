@@ -104,8 +104,19 @@ def test_a_flipped_bit_anywhere_is_named_or_harmless(tmp_path):
     whole = path.read_bytes()
     for place in range(0, len(whole), 101):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
-        values = [list(trend.values) for trend in trends(tmp_path, skipped := []).trends]
+        found = trends(tmp_path, skipped := [])
+        values = [list(trend.values) for trend in found.trends]
         assert (values, len(skipped)) in (([], 1), ([[10e6]], 0))
+
+
+def test_a_flipped_bit_that_makes_polars_panic_in_a_file_with_no_checksum_is_named(tmp_path):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    path = min(tmp_path.glob("*/*/*"))
+    data = bytearray(path.read_bytes())
+    data[7110] ^= 1
+    path.write_bytes(data)
+    found = trends(tmp_path, skipped := [])
+    assert (found.runs, [path.name in message for message in skipped]) == (4, [True])
 
 
 def test_a_test_that_is_no_longer_run_is_told(tmp_path):

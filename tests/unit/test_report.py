@@ -4,12 +4,13 @@ import json
 
 import pytest
 from ansible_collections.dataplane.bench.plugins.module_utils.errors import BenchError
+from ansible_collections.dataplane.bench.plugins.plugin_utils.report.destination import set_aside_other_run
 from ansible_collections.dataplane.bench.plugins.plugin_utils.report.graphs import make_graphs
 from ansible_collections.dataplane.bench.plugins.plugin_utils.report.options import parse_options
 from ansible_collections.dataplane.bench.plugins.plugin_utils.report.table import dut_table, make_table
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.figures import gather
 
-from tests.support.made_up import HOSTILE, metric, release, repeats, result
+from tests.support.made_up import HOSTILE, metric, release, repeats, result, write_run
 from tests.support.playbooks import ROOT
 from tests.support.reports import publish, run_on
 
@@ -128,3 +129,40 @@ def test_a_file_that_only_looks_like_a_result_is_named(tmp_path, damage):
     (run / "tests/odd.json").write_text(json.dumps({**result(), **damage}))
     assert len(publish(run).results) == 1
     assert "odd.json" in (run / "report.html").read_text()
+
+
+def test_other_settings_have_their_own_row_and_bar_and_a_comparison_names_them(tmp_path):
+    few, many = result(12e6), result(7e6)
+    many["duts"]["2n-veth-dut1"]["startup"]["descriptors"] = 4096
+    tests = gather([few, many])
+    assert make_table(tests).notes == ["[1] DUT1 descriptors 1024", "[2] DUT1 descriptors 4096"]
+    assert [trace["x"] for trace in make_graphs(tests)["Throughput"][0].plot["data"]] == [[12], [7]]
+    run_on(tmp_path, 1, [few])
+    assert "DUT1 descriptors  1024      4096" in publish(run_on(tmp_path, 2, [many]), baseline="previous").as_text()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [{"columns": {"Rate": "metrics.mrr.mean"}}, {"rows": "[].{x: metrics.mrr.mean}", "columns": {"Rate": "x"}}],
+)
+def test_a_users_table_keeps_a_lower_bound_and_failed_repeats(tmp_path, table):
+    results = [result(1e6, test="a"), result(2e6, test="b", limit="generator"), result(3e6, test="c")]
+    results += [result(None, test="c", repeat=repeat) for repeat in range(2, 6)]
+    made = publish(run_on(tmp_path, 1, results), tables=[{"name": "own", **table}])
+    assert "≥ 2000000" in (made.folder / "tables/own.md").read_text()
+    assert (made.folder / "tables/own.csv").read_text().splitlines() == [
+        "Rate,Remarks",
+        "1000000,",
+        "2000000,the generator was the limit",
+        "3000000,4 of 5 repeats failed: vpp died during the test",
+    ]
+
+
+def test_a_second_run_into_one_folder_sets_the_first_aside_and_is_compared_with_it(tmp_path):
+    first, second = repeats(10e6, 1e4), repeats(9e6, 1e4, day=1)
+    publish(write_run(tmp_path, first))
+    set_aside_other_run(tmp_path, first + second)  # The same playbook has measured more.
+    assert not (tmp_path / "earlier").exists()
+    set_aside_other_run(tmp_path, second)
+    assert [len(list(tmp_path.glob(f"earlier/*/{name}"))) for name in ("report.html", "tests/*/*/*")] == [1, 5]
+    assert publish(write_run(tmp_path, second), baseline="previous").findings.changes[0].percent == pytest.approx(-10)
