@@ -16,9 +16,9 @@ from ..plugin_utils.report.runs import read_whole_run
 from ..plugin_utils.results.figures import headlines
 from ..plugin_utils.results.result import Result
 from ..plugin_utils.results.status import is_failure
-from ..plugin_utils.results.store import open_run, result_path, run_folder_of, write_result
+from ..plugin_utils.results.store import open_run, run_folder_of, write_result
 from ..plugin_utils.run.action import BenchAction, plain, playbook_pid
-from ..plugin_utils.run.measuring import FACT
+from ..plugin_utils.run.measured import measured_results
 
 
 class ActionModule(BenchAction):
@@ -29,7 +29,7 @@ class ActionModule(BenchAction):
         if args["options_only"]:
             if options.gate_percent is not None and not (options.baseline or self.variable("benchmark_builds")):
                 raise BenchError("report_gate needs report_baseline or benchmark_builds")
-            if options.dest:
+            if options.dest and args["expect_report"]:
                 refuse_other_runs_folder(options.dest, options.run.folders)
             if args["expect_report"] and options.channels and not self.check_mode:
                 where = str(self.task_vars.get("ansible_limit") or self.host)
@@ -71,30 +71,20 @@ class ActionModule(BenchAction):
         return Publication(options, runs, skipped, folder, self.check_mode)
 
     def _from_facts(self, options: Options) -> Publication:
-        hostvars = self.task_vars["hostvars"]
-        results = [
-            r
-            for host in self.task_vars["ansible_play_hosts_all"]
-            for r in plain(hostvars[host]["ansible_facts"].get(FACT, []))
-        ]
+        results = measured_results(plain(self.task_vars["ansible_play_hosts_all"]))
         if not results:
             raise BenchError(
                 "no host of this play has measured anything; run mrr_burst, mlrsearch or plrsearch first,"
                 " or set report_run"
             )
-        taken = set()
-        for result in results:  # Tasks that share a name are repeats, and must not overwrite one another.
-            while result_path(Path(), result["identity"]) in taken:
-                result["identity"]["repeat"] += 1
-            taken.add(result_path(Path(), result["identity"]))
         folder = options.dest or run_folder_of(self._results_dir, results)
         if not self.check_mode:
-            if not options.dest:
-                open_run(folder)
-            else:
+            if options.dest:
                 set_aside_other_run(folder, results)
             for result in results:
                 write_result(folder, result)
+            if not options.dest:
+                open_run(folder)
         return Publication(options, {folder.resolve(): results}, [], folder.absolute(), self.check_mode)
 
 

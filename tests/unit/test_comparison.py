@@ -88,6 +88,8 @@ def each_of(*rates):
         (repeats(10e6, 0, limit="generator"), repeats(11e6, 1e4), ["cannot tell"], True),
         (repeats(10e6, 0, limit="max_load"), repeats(10e6, 0, limit="max_load"), ["both at the maximum load"], False),
         (repeats(10e6, 0, limit="max_load"), repeats(9e6, 1e4), ["regression"], True),
+        (repeats(10e6, 0, limit="max_load"), [*each_of(5, 5, 5, 5), result(limit="max_load")], ["regression"], True),
+        ([result(limit="max_load")], [result(5e6, limit="max_load") | {"max_load_pps": 5e6}], ["cannot tell"], True),
         (repeats(10e6, 1e4), [result(None)], ["newly failing"], True),
         (each_of(None, 10), [result(None)], ["newly failing"], True),
         (each_of(None, 10, 10, 10, 10), each_of(None, None, None, None, 10), ["newly failing", "within noise"], True),

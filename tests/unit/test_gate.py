@@ -28,7 +28,7 @@ def steady(rate=10e6, job="", **identity):
     return [each | {"job": job} for each in repeats(rate, 1e4, 3, **identity)]
 
 
-def gate(run, **options):
+def gate(run, /, **options):
     return publish(run, **{"baseline": "previous", "gate": 3, **options}).gate
 
 
@@ -51,6 +51,7 @@ def test_a_run_that_failed_the_gate_is_never_the_baseline(tmp_path, no_pages):
         assert "-10.00" in gate(run).text
     publish(run)  # A report with no gate does not undo the verdict.
     assert gate(run, gate=20, run="dut=vpp").passed  # Nor does one on a part of the run.
+    assert publish(run, thresholds=[{"at_least": "1 Mpps"}]).gate.passed
     assert not gate(run_on(tmp_path, 5, steady(9e6))).passed
     assert gate(run_on(tmp_path, 6, steady())).passed
 
@@ -108,7 +109,10 @@ def test_tests_that_the_report_is_not_asked_for_are_not_missing(tmp_path, no_pag
 def test_junit_carries_the_verdict(tmp_path):
     run_on(tmp_path, 1, steady())
     verdict = gate(run := run_on(tmp_path, 2, steady(9e6)))
-    assert [name for name, _ in junit(run, "failure")] == ["verdict", "2n-skx vpp xxv710-vfio-pci-64B-2t1c-ethip4-ip4base-mrr"]
+    assert [name for name, _ in junit(run, "failure")] == [
+        "verdict",
+        "2n-skx vpp xxv710-vfio-pci-64B-2t1c-ethip4-ip4base-mrr",
+    ]
     assert junit(run, "failure")[0][1] == verdict.text
 
 
@@ -124,10 +128,12 @@ def test_a_killed_runs_report_accounts_for_every_test(tmp_path):
     assert [status in (run / "results.csv").read_text() for status in ("not_run", "left_out")] == [True, True]
 
 
-def test_latest_means_a_newer_run_that_was_killed_before_its_report(tmp_path):
-    (tmp_path / "latest").symlink_to(run_on(tmp_path, 1, steady()).name)
-    killed = plan(run_on(tmp_path, 2, results := steady()), results)
-    assert parse_options({"run": f"{tmp_path}/latest"}).run.folders == [killed]
+def test_a_run_whose_tests_were_all_left_out_has_a_report_and_fails_the_gate(tmp_path):
+    run_on(tmp_path, 1, steady())
+    (run := run_on(tmp_path, 2, [])).joinpath("tests").mkdir(parents=True)
+    write_asked(run, "2n-skx", [as_left_out(new_result(Identity("2n-skx", test="a"), result()["started"]), "no QAT")])
+    made = publish(run, baseline="previous", gate=3, history=str(tmp_path / "history"))
+    assert (made.gate.passed, "no QAT" in made.as_text()) == (False, True)
 
 
 @pytest.mark.parametrize(
@@ -220,6 +226,7 @@ def test_no_damaged_run_passes_the_gate_even_when_it_is_tried_again(
             UNREADABLE[lost_from_baseline](path)
     verdicts = [gate(run, baseline="previous" if previous else str(runs[0])).passed for run in runs[1:]]
     sound = not damage and not lost_from_baseline
-    # With no sound run before it, a sound second run is the first baseline.
-    assert verdicts == [sound, sound or (not damage and previous)]
+    # A run with no file of a test is taken for one that was killed. The sound run after it is then the first baseline.
+    starts_anew = previous and not damage and lost_from_baseline == "deleted"
+    assert verdicts == [sound, sound or starts_anew]
     shutil.rmtree(folder)

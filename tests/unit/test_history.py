@@ -85,8 +85,9 @@ def test_a_file_dated_years_ahead_is_named_and_hides_nothing(tmp_path):
 @pytest.mark.parametrize("lost", [0, 2])
 def test_storing_a_damaged_copy_of_a_run_takes_nothing_away(tmp_path, lost):
     results = store(tmp_path, 0, [result(test=name) for name in "abc"])
-    del results[lost]
+    planned = result(None, day=1, test=results.pop(lost)["identity"]["test"]) | {"status": "not_run"}
     assert not history.store(Folder(tmp_path), "copy", results)
+    assert not history.store(Folder(tmp_path), "copy", [*results, planned])
     assert statuses(tmp_path) == [(name, "passed") for name in "abc"]
 
 

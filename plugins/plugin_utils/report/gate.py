@@ -58,7 +58,9 @@ class Gate:
         judged = [each for each in changes if each.headline and each.baseline]
         judged = [each for each in judged if each.verdict not in (NO_BASELINE, STILL_FAILING, MISSING)]
         self.lacks_baseline = not judged and MISSING not in verdicts
-        self.shown.append(f"a drop past {threshold_percent:g}% is ruled out for {counted(len(judged), 'figure')}")
+        if any(each.old and each.new and each.old.stdev is None and each.new.stdev is None for each in judged):
+            self.shown.append("where a test was not repeated, its noise is that of its own trials")
+        self.shown.insert(0, f"a drop past {threshold_percent:g}% is ruled out for {counted(len(judged), 'figure')}")
         self.shown += [f"{name}: {verdicts.count(name)}" for name in (NO_BASELINE, STILL_FAILING) if name in verdicts]
 
     def check_thresholds(self, thresholds: Sequence[Threshold], tests: Sequence[Measured]) -> None:

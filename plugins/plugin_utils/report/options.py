@@ -16,7 +16,6 @@ from ..results.selection import Selection, parse_selection
 from ..results.shelf import Bucket, Shelf, open_shelf
 from .own_tables import OwnTable, parse_tables
 from .pdf import find_browser
-from .runs import newest_for_latest
 from .thresholds import Threshold, parse_thresholds
 
 _RAW = (
@@ -66,7 +65,7 @@ def parse_options(args: dict[str, Any]) -> Options:
     if gate not in ("off", "false", "no"):
         gate_percent = values.number(gate.removesuffix("%"), "report_gate", high=100)
     options = Options(
-        run=parse_selection(newest_for_latest(given.get("run")), "report_run"),
+        run=parse_selection(given.get("run"), "report_run"),
         dest=Path(given["dest"]).absolute() if "dest" in given else None,
         title=given.get("title", ""),
         url=given.get("url", ""),

@@ -40,12 +40,13 @@ def previous_results(baseline: Selection, results: Sequence[Result], run: Path) 
     matching: list[Result] = []
     best = _Likeness()
     latest: dict[tuple[_Names, str], list[Result]] = {}
-    damaged: list[str] = []
+    damaged: dict[str, set[_Names]] = {}  # With the tests of the file's run, if its plan shows what it lacks.
     for folder, of_same_job in _candidates(run, results[0]):
         found, unread = read_whole_run(folder)
         found = [result for result in found if result["identity"]["testbed"] == testbed]
-        damaged += unread
-        if unread or any(result["status"] == NOT_RUN for result in found):  # It may never have reached its gate.
+        cut_short = any(result["status"] == NOT_RUN for result in found)
+        damaged |= dict.fromkeys(unread, {key_of(result["identity"]) for result in found} if cut_short else set())
+        if unread or cut_short:  # It may never have reached its gate.
             continue
         found = [r for r in found if r["status"] != LEFT_OUT and "builds" not in r and baseline.admits(r)]
         earlier = gather(found)
@@ -61,7 +62,9 @@ def previous_results(baseline: Selection, results: Sequence[Result], run: Path) 
     rest = [result for quantity, members in latest.items() if quantity not in covered for result in members]
     replaced = {key_of(result["identity"]) for result in rest}
     matching = [result for result in matching if has_figures(result) or key_of(result["identity"]) not in replaced]
-    return matching + rest, damaged if wanted - latest.keys() else []
+    without_baseline = {names for names, _ in wanted - latest.keys()}
+    lost = [file for file, held in damaged.items() if without_baseline and (not held or held & without_baseline)]
+    return matching + rest, lost
 
 
 def _candidates(run: Path, like: Result) -> Iterator[tuple[Path, bool]]:

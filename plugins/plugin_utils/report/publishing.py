@@ -86,7 +86,8 @@ class Publication:
             with self._attempt():
                 # A push replaces the last, which a report on an older run, or on part of one, must not undo.
                 newest = [result for run in self.runs.items() for result in not_measured_since(*run)]
-                options.pushgateway.push(newest, gate_failed=any(map(failed_its_gate, self.runs)))
+                gate_failed = not self.gate.passed if self.gate else any(map(failed_its_gate, self.runs))
+                options.pushgateway.push(newest, gate_failed)
 
     @contextmanager
     def _attempt(self) -> Iterator[None]:
@@ -130,11 +131,11 @@ class Publication:
             gate.faults += [Fault(f"the baseline is incomplete: {message}") for message in sides.damaged]
 
     def _record(self, gate: Gate) -> None:
-        """Note the verdict in each run's folder, for `previous`. A pass for part of a run undoes no failure."""
-        if gate.may_be_baseline and (self.options.run.conditions or not gate.passed):
-            return
+        """Note a failure in each run's folder, for `previous`. Only a pass of the whole run undoes one."""
+        passed_whole = gate.passed and self.options.gate_percent is not None and not self.options.run.conditions
         for run, results in self.runs.items():
-            if any(map(self.options.run.admits, results)):
+            reported = any(map(self.options.run.admits, results))
+            if reported and (not gate.may_be_baseline or (passed_whole and failed_its_gate(run))):
                 self._write({GATE_FILE: gate_record(gate.text, gate.may_be_baseline)}, run)
 
     def _trend(self, shelf: Shelf) -> list[Event]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ...module_utils.errors import BenchError
@@ -20,17 +19,6 @@ def read_whole_run(folder: Path) -> tuple[list[Result], list[str]]:
     results, damaged = read_run(folder)
     absent, damaged_plans = unmeasured(folder, results)
     return results + absent, damaged + damaged_plans
-
-
-def newest_for_latest(run: object) -> object:
-    """The link `latest` moves only to a run that has its report. A gate must not pass that in place of a killed run."""
-    link = Path(str(run).strip()).expanduser()
-    if not isinstance(run, str) or link.name != "latest":
-        return run
-    linked = link.resolve().name if link.is_symlink() else ""
-    soon = f"{datetime.now(UTC) + timedelta(minutes=1):%Y%m%d-%H%M%S}"
-    unreported = [plans.parent for plans in link.parent.glob("[0-9]*/plans") if linked < plans.parent.name < soon]
-    return str(max(unreported)) if unreported else run
 
 
 def same_job(one: Result, other: Result) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..results.figures import Figure, Measured, better_sign
+from ..results.status import has_figures
 from .noise import Uncertainty, chance, change_percent, shown_positive, significance, uncertainty
 
 BROKEN = "newly failing"
@@ -81,16 +82,23 @@ def _judge_alone(change: Change, threshold_percent: float, across_goals: bool) -
         change.verdict = BROKEN
         return None
 
-    if old.limits == new.limits == {"max_load"} and _max_load(change.test) >= _max_load(baseline):
+    old_load, new_load = _max_load(baseline, old), _max_load(change.test, new)
+    if _always_at_max_load(baseline, old) and _always_at_max_load(change.test, new) and new_load >= old_load:
         change.verdict = AT_MAX_LOAD
         return None
-    if old.mean and not (old.at_least and new.at_least):  # Two lower bounds say nothing of the change between them.
+    # The maximum load is all that was asked of the DUT. It hides a change only if the other side was asked for more.
+    old_is_a_bound = old.at_least and (old.limits != {"max_load"} or old_load < new_load)
+    new_is_a_bound = new.at_least and (new.limits != {"max_load"} or new_load < old_load)
+    if old.mean and not (old_is_a_bound and new_is_a_bound):  # Two lower bounds say nothing of the change.
         change.percent, spread = change_percent(old.mean, old.stdev or 0, new.mean, new.stdev or 0)
         change.percent_stdev = None if old.stdev is None and new.stdev is None else spread
-    change.doubt = _doubt(baseline, old, change.test, new, threshold_percent)
+    if old_is_a_bound:
+        change.doubt = "the baseline is only a lower bound"
+    elif doubt := _doubt(baseline, old, change.test, new, threshold_percent):
+        change.doubt = "the new figure is only a lower bound" if new_is_a_bound else doubt
 
     worse = (new.mean - old.mean) * better_sign(new.unit) < 0
-    lower_is_a_bound = new.at_least if worse else old.at_least  # It may then in truth be the higher.
+    lower_is_a_bound = new_is_a_bound if worse else old_is_a_bound  # It may then in truth be the higher.
     by_chance = chance(old, new)
     if by_chance is None or lower_is_a_bound:
         if change.doubt:
@@ -102,16 +110,18 @@ def _judge_alone(change: Change, threshold_percent: float, across_goals: bool) -
     return by_chance
 
 
-def _max_load(test: Measured) -> float:
-    return max(result.get("max_load_pps", 0) for result in test.results)
+def _max_load(test: Measured, figure: Figure) -> float:
+    """A result that was imported does not hold it."""
+    return min(result.get("max_load_pps", figure.mean) for result in test.results if has_figures(result))
+
+
+def _always_at_max_load(test: Measured, figure: Figure) -> bool:
+    metrics = [metric for result in test.results for metric in result["metrics"] if metric["name"] == figure.name]
+    return {metric["limit"] for metric in metrics} == {"max_load"}
 
 
 def _doubt(baseline: Measured, old: Figure, test: Measured, new: Figure, threshold_percent: float) -> str:
     """Say why the data do not rule out a drop past the threshold. Return nothing if they do."""
-    # The maximum load is all that was asked of the DUT, for as long as no more is asked.
-    met_all_asked = old.limits == {"max_load"} and _max_load(test) <= _max_load(baseline)
-    if old.at_least and not met_all_asked:
-        return "the baseline is only a lower bound"
     old_noise, new_noise = uncertainty(baseline, old, like=new), uncertainty(test, new, like=old)
     if not old_noise or not new_noise:
         return "one trial does not show the noise; set benchmark_repeat to 5"
@@ -121,6 +131,4 @@ def _doubt(baseline: Measured, old: Figure, test: Measured, new: Figure, thresho
     margin = better * ((new.mean or 0) - worst_ratio * (old.mean or 0))
     if shown_positive(margin, [Uncertainty(worst_ratio * old_noise.error, old_noise.freedom), new_noise]):
         return ""
-    if new.at_least:
-        return "the new figure is only a lower bound"
     return f"a drop past {threshold_percent:g}% is not ruled out; raise benchmark_repeat"

@@ -26,7 +26,7 @@ from ..results.figures import gather, headlines, labels_text
 from ..results.identity import goal_of
 from ..results.result import Result
 from ..results.shelf import Shelf
-from ..results.status import FAILURES, LEFT_OUT, has_figures
+from ..results.status import FAILURES, LEFT_OUT, NOT_RUN, has_figures
 from .parquet import as_parquet, has_checksum
 
 FORMAT = 1
@@ -114,8 +114,10 @@ def _merged(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     only_old, only_new = old.join(new, on=result[:-1], how="anti"), new.join(old, on=result[:-1], how="anti")
 
     def superseded(side: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
-        pairs = side.filter(pl.col("status").is_in(FAILURES)).join(other.select(*test, again="started"), on=test)
-        return pairs.filter(pl.col("again") > pl.col("started"))
+        others = other.select(*test, again="started", other_ran=pl.col("status") != NOT_RUN)
+        pairs = side.filter(pl.col("status").is_in(FAILURES)).join(others, on=test)
+        ran, later = pl.col("status") != NOT_RUN, pl.col("again") > pl.col("started")
+        return pairs.filter(pl.when(ran == pl.col("other_ran")).then(later).otherwise("other_ran"))
 
     kept = [
         old.join(superseded(only_old, only_new), on=result, how="anti", maintain_order="left"),
