@@ -17,15 +17,20 @@ MKCONFIG = """#!/bin/sh
 for file in {root}/etc/default/grub {root}/etc/default/grub.d/*.cfg; do [ ! -e "$file" ] || . "$file"; done
 echo "  linux /boot/vmlinuz-6 root=UUID=1 ro $GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT" >"$2"
 """
-GRUBBY = """#!{python}
-import pathlib, sys
-file = pathlib.Path("{root}/args")
-words, (option, _, given) = file.read_text().split(), sys.argv[-1].partition("=")
-if option == "--info":
-    sys.exit(print(f'index=0\\nargs="{{" ".join(words)}}"\\nroot="UUID=1"'))
-names = [word.split("=")[0] for word in given.split()]
-words = [w for w in words if w not in given.split() and (option != "--args" or w.split("=")[0] not in names)]
-file.write_text(" ".join(words + (given.split() if option == "--args" else [])))
+GRUBBY = """#!{python} -S
+import sys
+files = {{"/boot/vmlinuz-6": "{root}/args", "/boot/vmlinuz-0-rescue-1f": "{root}/rescue"}}
+which = sys.argv[1].partition("=")[2].replace("DEFAULT", "/boot/vmlinuz-6")
+option, _, given = sys.argv[-1].partition("=")
+for index, kernel in enumerate(files if which == "ALL" else [which]):
+    words = open(files[kernel]).read().split()
+    if option == "--info":
+        print(f'index={{index}}\\nkernel="{{kernel}}"\\nargs="{{" ".join(words)}}"\\nroot="UUID=1"')
+        continue
+    names = [word.split("=")[0] for word in given.split()]
+    words = [w for w in words if w not in given.split() and (option != "--args" or w.split("=")[0] not in names)]
+    with open(files[kernel], "w") as file:
+        file.write(" ".join(words + (given.split() if option == "--args" else [])))
 """
 
 
@@ -37,6 +42,7 @@ def root(tmp_path, monkeypatch):
     put(tmp_path, "etc/default/grub", 'GRUB_CMDLINE_LINUX="console=ttyS0"\nGRUB_CMDLINE_LINUX_DEFAULT="iommu=pt"')
     put(tmp_path, "boot/grub/grub.cfg", "  linux /boot/vmlinuz-6 root=UUID=1 ro console=ttyS0 iommu=pt")
     put(tmp_path, "args", "ro console=ttyS0 iommu=pt")
+    put(tmp_path, "rescue", "ro isolcpus=7")
     return tmp_path
 
 
@@ -65,6 +71,39 @@ def test_arguments_are_added_changed_and_removed_and_the_hosts_own_stay(root, ki
 def test_a_clash_with_the_hosts_own_argument_is_refused(root, kind):
     with pytest.raises(BenchError, match="already has iommu=pt, which clashes with iommu=nopt"):
         kind(root, []).to_add(["iommu=nopt"])
+
+
+@pytest.mark.parametrize("kind", [Grub, Grubby])
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("etc/tuned/bootcmdline", 'TUNED_BOOT_CMDLINE="skew_tick=1 isolcpus=managed_irq,domain,2-5"'),
+        ("boot/grub2/grubenv", "tuned_params=skew_tick=1 isolcpus=managed_irq,domain,2-5"),
+        ("boot/grub2/grub.cfg", 'set tuned_params="skew_tick=1 isolcpus=managed_irq,domain,2-5"'),
+    ],
+)
+def test_a_clash_inside_tuneds_variable_is_refused(root, kind, file, text):
+    put(root, "args", "ro $tuned_params")
+    put(root, "etc/default/grub", r'GRUB_CMDLINE_LINUX_DEFAULT="quiet \$tuned_params"')
+    put(root, file, text)
+    assert kind(root, []).to_add(["skew_tick=1", "iommu=pt"]) == ["iommu=pt"]
+    with pytest.raises(BenchError, match=r"2-5, which clashes with isolcpus=1-3; remove it from TuneD's profile"):
+        kind(root, []).to_add(OURS)
+
+
+def test_a_pool_on_the_hosts_own_boot_line_is_named_whole(root):
+    put(root, "args", "ro hugepagesz=1G hugepages=24")
+    with pytest.raises(BenchError, match="already reserves hugepages with hugepagesz=1G hugepages=24, and"):
+        Grubby(root, []).to_add(OURS)
+
+
+def test_the_rescue_entry_is_left_as_it_was_and_a_tuned_one_is_put_right(root):
+    added = converge(Grubby, root, [], OURS)
+    assert (root / "rescue").read_text() == "ro isolcpus=7"
+    put(root, "rescue", " ".join(["ro", *added]))
+    (change,) = Grubby(root, added).changes(added)
+    change.make()
+    assert (root / "rescue").read_text() == "ro"
 
 
 def test_a_later_file_that_overrides_the_arguments_is_named_before_any_change(root):

@@ -7,6 +7,8 @@ import yaml
 from ansible_collections.dataplane.bench.plugins.module_utils.errors import BenchError
 from ansible_collections.dataplane.bench.plugins.module_utils.host.cpu_facts import cpu_facts, numa_facts
 from ansible_collections.dataplane.bench.plugins.module_utils.provision import kernel
+from ansible_collections.dataplane.bench.plugins.module_utils.provision.hugepages import hosts_own_pools
+from ansible_collections.dataplane.bench.plugins.module_utils.provision.restore import boot_tuning_changes
 from ansible_collections.dataplane.bench.plugins.module_utils.provision.tuning_plan import plan_tuning
 
 from tests.support.sysfs import numa_node, put, server
@@ -14,9 +16,11 @@ from tests.support.sysfs import numa_node, put, server
 DEFAULTS = yaml.safe_load((Path(__file__).parents[2] / "roles/host_tuning/defaults/main.yml").read_text())
 
 
-def plan(root, **options):
+def plan(root, boot_line="", before_tuning=None, **options):
     params = {name.removeprefix("host_tuning_"): value for name, value in DEFAULTS.items()}
-    return plan_tuning({**params, **options}, cpu_facts(root), numa_facts(root))
+    numa = numa_facts(root)
+    hosts_own = hosts_own_pools(numa, boot_line.split(), before_tuning or {})
+    return plan_tuning({**params, **options}, cpu_facts(root), numa, hosts_own)
 
 
 SHAPES = {
@@ -78,6 +82,50 @@ def test_a_count_follows_its_size_and_auto_takes_the_rest(tmp_path):
     wanted = plan(server(tmp_path, 2, 4), hugepages={"2M": "auto", "1G": {"1": 6}})
     assert wanted["arguments"][-3:] == ["default_hugepagesz=2M", "hugepagesz=1G", "hugepages=6"]
     assert wanted["hugepages"] == {"1G": {"0": 0, "1": 6}, "2M": {"0": 4096, "1": 1024}}
+
+
+def pool(root, size_kb, count):
+    return put(root, f"sys/devices/system/node/node0/hugepages/hugepages-{size_kb}kB/nr_hugepages", count)
+
+
+@pytest.mark.parametrize(
+    ("running", "boot_line"),
+    [
+        ({1048576: 24}, ""),
+        ({32768: 768}, ""),  # Arm has more sizes.
+        ({}, "hugepagesz=1G hugepages=24"),
+        ({}, "hugepages=24 default_hugepagesz=1024M"),
+        ({1048576: 2}, "hugepagesz=1g hugepages=0:24"),
+    ],
+)
+def test_the_hosts_own_pools_count_whether_it_has_them_or_will_boot_with_them(tmp_path, running, boot_line):
+    server(tmp_path, 1, 4, memory_mb=32_000)
+    for size_kb, count in running.items():
+        pool(tmp_path, size_kb, count)
+    assert plan(tmp_path, boot_line)["hugepages"] == {"2M": {"0": 0}}
+    assert plan(tmp_path, boot_line, hugepages={"2M": 1024})["hugepages"] == {"2M": {"0": 1024}}
+    with pytest.raises(BenchError, match=r"8,192 MB of hugepages .* the host's own hugepages take 24,576 MB"):
+        plan(tmp_path, boot_line, hugepages={"2M": 4096})
+
+
+def test_a_large_host_gets_its_pages_beside_others_and_pages_given_up_do_not_count(tmp_path):
+    pool(server(tmp_path / "large", 1, 4), 1048576, 24)
+    pool(server(tmp_path / "small", 1, 4, memory_mb=32_000), 1048576, 24)
+    assert plan(tmp_path / "large")["hugepages"] == {"2M": {"0": 4096}}
+    assert plan(tmp_path / "small", before_tuning={"1G": {"0": 0}})["hugepages"] == {"2M": {"0": 4096}}
+
+
+def test_a_boot_reserves_only_what_still_fits(tmp_path):
+    wanted = plan(server(tmp_path, 1, 4, memory_mb=32_000), sysctls={})
+    put(tmp_path, "proc/meminfo", "Hugepagesize:       2048 kB")
+    ours, _ = pool(tmp_path, 2048, 0), pool(tmp_path, 1048576, 26)
+    for change in boot_tuning_changes(tmp_path, wanted):
+        change.make()
+    assert ours.read_text() == "1088"
+    (keeper,) = tmp_path.glob("*/sysctl.d/*")
+    assert keeper.is_relative_to(tmp_path / "run")
+    assert "vm.nr_hugepages = 1088" in keeper.read_text()
+    assert "granted 1088 of the 4096" in kernel.hugepage_shortfalls(tmp_path, wanted)[0]
 
 
 def test_nodes_without_memory_or_without_cpus_get_no_hugepages(tmp_path):

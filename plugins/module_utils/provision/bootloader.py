@@ -40,24 +40,48 @@ class Bootloader(ABC):
         """Return the arguments that the next boot gets."""
 
     @abstractmethod
-    def others(self) -> list[str]:
-        """Return the arguments that the host has without this collection."""
+    def _written_by_others(self) -> list[str]:
+        """Return the host's own arguments as its settings have them, where some may be GRUB's variables."""
 
     @abstractmethod
     def changes(self, arguments: list[str]) -> list[Change]:
         """Plan to add these, in place of those added before."""
 
+    def others(self) -> list[str]:
+        """Return the arguments that the host has without this collection."""
+        return self._expanded(self._written_by_others())
+
     def to_add(self, arguments: list[str]) -> list[str]:
         """Leave out what the host has anyway, and refuse to contradict it."""
         others = self.others()
+        if named(arguments, _HUGEPAGES) and (pools := named(others, _HUGEPAGES)):
+            raise BenchError(
+                f"the boot line already reserves hugepages with {' '.join(pools)}, and a host can have only one owner"
+                f" of those; remove them from {self._home_of(pools[0])}, or ask host_tuning for no 1G pages"
+            )
         for other in named(others, set(map(name_of, arguments))):
-            if other not in arguments or name_of(other) in _HUGEPAGES:
+            if other not in arguments:
                 ours = named(arguments, [name_of(other)])[0]
                 raise BenchError(
                     f"the boot line already has {other}, which clashes with {ours};"
-                    " remove it from the bootloader's settings, or change host_tuning's options"
+                    f" remove it from {self._home_of(other)}, or change host_tuning's options"
                 )
         return [argument for argument in arguments if argument not in others]
+
+    def _home_of(self, argument: str) -> str:
+        if argument in self._expanded(["$tuned_params"]):
+            return "TuneD's profile (see tuned-adm active)"
+        return "the bootloader's settings"
+
+    def _expanded(self, words: list[str]) -> list[str]:
+        """Fill in GRUB's variables. The menu's own values outrank those that it loads, and TuneD writes both."""
+        variables = {}
+        if tuned := re.search(r'^TUNED_BOOT_CMDLINE="?(.*?)"?$', read(self.root / "etc/tuned/bootcmdline"), re.M):
+            variables["tuned_params"] = tuned[1]
+        for folder in (self.root / "boot/grub", self.root / "boot/grub2"):
+            variables.update(re.findall(r"^(\w+)=(.*)$", read(folder / "grubenv"), re.MULTILINE))
+            variables.update(re.findall(r'^set (\w+)="(.*)"$', read(folder / "grub.cfg"), re.MULTILINE))
+        return re.sub(r"\$\{?(\w+)\}?", lambda match: variables.get(match[1], ""), " ".join(words)).split()
 
     def _predicted(self, arguments: list[str]) -> list[str]:
         return [word for word in self.entry() if word not in (*self.added, *arguments)] + arguments
@@ -82,7 +106,7 @@ class Grub(Bootloader):
     def entry(self) -> list[str]:
         return self._first_entry(self._menu)
 
-    def others(self) -> list[str]:
+    def _written_by_others(self) -> list[str]:
         return self._evaluate([])
 
     def changes(self, arguments: list[str]) -> list[Change]:
@@ -90,7 +114,7 @@ class Grub(Bootloader):
             later = ", ".join(str(path) for path in self._fragments() if path > self._ours)
             raise BenchError(f"{later} overrides {missing[0]}; make it add to GRUB_CMDLINE_LINUX_DEFAULT instead")
         entry, text = self.entry(), self._fragment(arguments)
-        left_over = set(self.added) & set(entry) - {*arguments, *self.others()}
+        left_over = set(self.added) & set(entry) - {*arguments, *self._written_by_others()}
         if read(self._ours) == text.strip() and not lacking(entry, arguments) and not left_over:
             return []
         after = " ".join(self._predicted(arguments))
@@ -143,35 +167,64 @@ class Grubby(Bootloader):
     """Red Hat's: each kernel's entry is edited in place."""
 
     def entry(self) -> list[str]:
-        info = dict(re.findall(r'^(\w+)="?(.*?)"?$', run("grubby", "--info=DEFAULT"), re.MULTILINE))
-        if "args" not in info:
+        entries = self._entries("DEFAULT")
+        if not entries:
             raise BenchError("grubby knows no default boot entry")
+        info = entries[0]
         return [*([f"root={info['root']}"] if info.get("root") else []), *info["args"].split()]
 
-    def others(self) -> list[str]:
+    def _written_by_others(self) -> list[str]:
         return [argument for argument in self.entry() if argument not in self.added]
 
     def changes(self, arguments: list[str]) -> list[Change]:
         entry = self.entry()
         present = [argument for argument in self.added if argument in entry]
+        rescue = self._rescue_entries()
+        untuned = {kernel: [word for word in line if word not in self.added] for kernel, line in rescue.items()}
         if present == arguments and not lacking(entry, arguments):
-            return []
+            if rescue == untuned:
+                return []
+            found, wanted = ("\n".join(map(" ".join, lines.values())) for lines in (rescue, untuned))
+            return [Change("the rescue entry", found, wanted, lambda: self._set_rescue_entries(untuned))]
 
         def install() -> None:
-            self._swap(present, arguments)
             try:
+                self._swap("ALL", present, arguments)
                 self._check(entry, self.entry(), arguments)
             except BenchError:
-                self._swap(arguments, present)
+                self._swap("ALL", arguments, present)
                 raise
+            finally:
+                self._set_rescue_entries(untuned)
 
         return [Change("the boot entry", " ".join(entry), " ".join(self._predicted(arguments)), install)]
 
+    def _rescue_entries(self) -> dict[str, list[str]]:
+        """Return each one's arguments, by its kernel."""
+        default = self._entries("DEFAULT")[0].get("kernel")
+        return {
+            info["kernel"]: info["args"].split()
+            for info in self._entries("ALL")
+            if "rescue" in info.get("kernel", "") and info["kernel"] != default
+        }
+
+    def _set_rescue_entries(self, wanted: dict[str, list[str]]) -> None:
+        """Only `ALL` reaches the kernels that are installed later, but it tunes the way back in too."""
+        for kernel, line in self._rescue_entries().items():
+            extra = [word for word in line if word not in wanted[kernel]]
+            self._swap(kernel, extra, [word for word in wanted[kernel] if word not in line])
+
     @staticmethod
-    def _swap(old: list[str], new: list[str]) -> None:
+    def _entries(which: str) -> list[dict[str, str]]:
+        blocks = re.split(r"^index=", run("grubby", f"--info={which}"), flags=re.MULTILINE)
+        entries = [dict(re.findall(r'^(\w+)="?(.*?)"?$', block, re.MULTILINE)) for block in blocks]
+        return [info for info in entries if "args" in info]
+
+    @staticmethod
+    def _swap(kernel: str, old: list[str], new: list[str]) -> None:
         for option, arguments in (("--remove-args", old), ("--args", new)):
             if arguments:
-                run("grubby", "--update-kernel=ALL", f"{option}={' '.join(arguments)}")
+                run("grubby", f"--update-kernel={kernel}", f"{option}={' '.join(arguments)}")
 
 
 def find_bootloader(root: Path, added: list[str]) -> Bootloader:

@@ -16,7 +16,8 @@ from ..host.cpu_facts import page_mb
 from ..host.shell import read, run
 from ..values import cpu_list
 from .bootloader import lacking
-from .change import Change, write
+from .change import Change, file_change, write
+from .hugepages import Pools
 
 GIGABYTE_MOUNT = "/dev/hugepages-1G"
 _MASKS = (
@@ -37,10 +38,26 @@ def settings(root: Path, wanted: dict[str, Any]) -> dict[str, str]:
     found.update({"proc/sys/" + name.replace(".", "/"): value for name, value in wanted["sysctls"].items()})
     for size, counts in sorted(wanted["hugepages"].items()):
         for node, count in counts.items():
-            folder = f"sys/devices/system/node/node{node}"
-            folder = folder if (root / folder).exists() else "sys/kernel/mm"
-            found[f"{folder}/hugepages/hugepages-{int(page_mb(size) * 1024)}kB/nr_hugepages"] = str(count)
+            found[pool_path(root, size, node)] = str(count)
     return found
+
+
+def pool_path(root: Path, size: str, node: str) -> str:
+    folder = f"sys/devices/system/node/node{node}"
+    folder = folder if (root / folder).exists() else "sys/kernel/mm"
+    return f"{folder}/hugepages/hugepages-{int(page_mb(size) * 1024)}kB/nr_hugepages"
+
+
+def count_keeper_changes(root: Path, hugepages: Pools) -> list[Change]:
+    """Outlast a package's own count when the sysctl files are read again, since the last file wins.
+
+    The file is in /run. At boot it would be applied before anything had checked that there is still room.
+    """
+    text = ""
+    # The sysctl counts pages of the default size, whatever that is.
+    if "2M" in hugepages and re.search(r"Hugepagesize:\s+2048 kB", read(root / "proc/meminfo")):
+        text = f"# Written by dataplane.bench.host_tuning.\nvm.nr_hugepages = {sum(hugepages['2M'].values())}\n"
+    return file_change(root / "run/sysctl.d/zz-dataplane-bench-hugepages.conf", text)
 
 
 def check_settings(root: Path, wanted: dict[str, Any]) -> None:

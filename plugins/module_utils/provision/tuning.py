@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from . import kernel
 from .bootloader import find_bootloader, lacking, named
 from .change import Change, file_change
 from .converge import carry_out, provisioning, refuse_if_busy
+from .hugepages import Pools, hosts_own_pools
 from .service import remember
 from .state import ROOT, load
 from .tuning_plan import name_of, plan_tuning
@@ -36,9 +36,10 @@ def tune(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     old, present = load("host_tuning"), params["state"] == "present"
     if not present and not old:
         return _reboot(_STILL_TUNED.exists())
-    wanted = plan_tuning(params, cpu_facts(ROOT), numa_facts(ROOT)) if present else _UNTUNED
+    loader, numa = find_bootloader(ROOT, old.get("added", [])), numa_facts(ROOT)
+    hosts_own = hosts_own_pools(numa, loader.others(), _pools_before_tuning(old))
+    wanted = plan_tuning(params, cpu_facts(ROOT), numa, hosts_own) if present else _UNTUNED
     kernel.check_settings(ROOT, wanted)
-    loader = find_bootloader(ROOT, old.get("added", []))
     added = loader.to_add(wanted["arguments"])
     boot = loader.changes(added)
 
@@ -78,18 +79,22 @@ def tune(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     }
 
 
+def _pools_before_tuning(state: dict[str, Any]) -> Pools:
+    return {
+        size: {node: int(state["original"].get(kernel.pool_path(ROOT, size, node)) or 0) for node in counts}
+        for size, counts in state.get("hugepages", {}).items()
+    }
+
+
 def _reboot(due: bool) -> dict[str, Any]:
     return {"reboot_due": due, "ansible_facts": {"host_tuning_reboot_due": due}}
 
 
 def _files(root: Path, wanted: dict[str, Any]) -> list[Change]:
     """Keep other programs from undoing the tuning."""
-    sysctls = dict(wanted["sysctls"])
-    # The last file wins, so this outlasts a package's own count. It counts pages of the default size, whatever that is.
-    if "2M" in wanted["hugepages"] and re.search(r"Hugepagesize:\s+2048 kB", read(root / "proc/meminfo")):
-        sysctls["vm.nr_hugepages"] = sum(wanted["hugepages"]["2M"].values())
-    lines = "".join(f"{name} = {value}\n" for name, value in sorted(sysctls.items()))
+    lines = "".join(f"{name} = {value}\n" for name, value in sorted(wanted["sysctls"].items()))
     changes = file_change(root / "etc/sysctl.d/zz-dataplane-bench.conf", lines and _HEADER + lines)
+    changes += kernel.count_keeper_changes(root, wanted["hugepages"])
 
     def restart_irqbalance() -> None:
         run("systemctl", "daemon-reload")

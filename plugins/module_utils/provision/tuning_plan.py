@@ -8,7 +8,7 @@ from typing import Any
 from .. import values
 from ..errors import BenchError
 from ..host.cores import cpus_of, housekeeping_cores, list_text, whole_cores
-from ..host.cpu_facts import page_mb
+from .hugepages import Pools, plan_hugepages
 
 ISOLATING = ("isolcpus", "nohz_full", "rcu_nocbs")
 COMPUTED = (*ISOLATING, "irqaffinity", "default_hugepagesz", "hugepagesz", "hugepages")
@@ -23,19 +23,17 @@ _BY_VENDOR = {
 # A host that loses or misreads one of these does not come back.
 _VITAL = ("root", "rootflags", "rootfstype", "init", "ro", "rw", "console")
 
-AUTO_MB = 8192  # TRex's 4 GB and VPP's largest tables, even when they share a node.
-AUTO_SHARE = 0.6
-SPARE_MB, SPARE_SHARE = 768, 0.1  # What each node keeps as ordinary memory.
-
 
 def name_of(argument: str) -> str:
     return argument.partition("=")[0].replace("-", "_")  # The kernel reads both alike.
 
 
-def plan_tuning(params: dict[str, Any], cpu: dict[str, Any], numa: list[dict[str, Any]]) -> dict[str, Any]:
+def plan_tuning(
+    params: dict[str, Any], cpu: dict[str, Any], numa: list[dict[str, Any]], hosts_own: Pools
+) -> dict[str, Any]:
     isolated = isolated_cpus(params["isolated_cpus"], cpu["threads"])
     housekeeping = [thread["id"] for thread in cpu["threads"] if thread["id"] not in isolated]
-    pages = hugepages(params["hugepages"], numa, {thread["numa"] for thread in cpu["threads"]})
+    pages = plan_hugepages(params["hugepages"], numa, {thread["numa"] for thread in cpu["threads"]}, hosts_own)
     arguments = [f"{name}={list_text(isolated)}" for name in ISOLATING if isolated]
     arguments += [f"irqaffinity={list_text(housekeeping)}"] if isolated else []
     arguments += _other_arguments(cpu["vendor"], params["arguments"])
@@ -73,48 +71,6 @@ def isolated_cpus(wanted: object, threads: list[dict[str, int]]) -> list[int]:
     if min(online) in cpus:
         raise BenchError(f"CPU {min(online)} boots the host and keeps its time, so it cannot be isolated")
     return sorted(cpus)
-
-
-def hugepages(wanted: object, numa: list[dict[str, Any]], with_cpus: set[int]) -> dict[str, dict[str, int]]:
-    """Return the count on each node that has memory, by size."""
-    sizes = {size.upper().removesuffix("B"): count for size, count in values.mapping(wanted, "hugepages").items()}
-    nodes = {str(node["id"]): node for node in numa if node["memory_mb"]}
-    plan: dict[str, dict[str, int]] = {}
-
-    def taken_mb(node: str) -> float:
-        return sum(page_mb(size) * counts[node] for size, counts in plan.items())
-
-    for size, count in sorted(sizes.items()):  # 1G first, since `auto` takes what that leaves.
-        values.choice(size, "hugepage size", ("2m", "1g"))
-        what = f"the count of {size} hugepages"
-        if not all(size in node["hugepages"] for node in nodes.values()):
-            raise BenchError(f"this CPU or kernel has no {size} hugepages")
-        counts = dict.fromkeys(nodes, 0)
-        # A node without CPUs is expansion memory, which no worker is near.
-        near = [name for name, node in nodes.items() if node["id"] in with_cpus] or list(nodes)
-        if isinstance(count, dict):
-            for name, each in count.items():
-                counts[values.choice(name, "NUMA node with memory", nodes)] = values.integer(each, what)
-        elif size == "2M" and str(count).lower() == "auto":
-            for name in near:
-                memory_mb = nodes[name]["memory_mb"]
-                # In coarse steps, because a node's total moves a little from boot to boot.
-                budget_mb = min(AUTO_MB, AUTO_SHARE * memory_mb, _most_mb(memory_mb)) // 512 * 512
-                counts[name] = int(max(0, budget_mb - taken_mb(name)) // 2)
-        else:
-            counts.update(dict.fromkeys(near, values.integer(count, what)))
-        plan[size] = counts
-    for name, node in nodes.items():
-        if taken_mb(name) > _most_mb(node["memory_mb"]):
-            raise BenchError(
-                f"{taken_mb(name):,.0f} MB of hugepages were asked for on NUMA node {name}, which has"
-                f" {node['memory_mb']:,} MB of memory and can spare {_most_mb(node['memory_mb']):,.0f} MB"
-            )
-    return plan
-
-
-def _most_mb(memory_mb: int) -> float:
-    return max(0, memory_mb - max(SPARE_MB, SPARE_SHARE * memory_mb))
 
 
 def _other_arguments(vendor: str, given: object) -> list[str]:
