@@ -46,7 +46,9 @@ ansible_facts:
           elements: dict
         nics:
           description:
-            - Each port's C(pci), C(interface), C(driver), C(management) and C(in_use), which means that it has an address.
+            - Each port's C(pci), C(interface), C(driver), C(management) and C(in_use).
+            - C(management) means that a default route or an open connection goes through the port, and C(in_use) that an address or another
+              namespace depends on it. Both follow bridges, bonds, Open vSwitch, tunnels, policy routes and other namespaces.
             - On PCI also C(device_id), C(numa), C(iommu_group), C(total_vfs), C(num_vfs) and C(physfn).
             - On PCI, C(pcie_gts) and C(pcie_width) are the speed in GT/s and the lanes of the narrowest link on the way to the CPU, and
               C(pcie_bridge) is the bridge whose link that is, or null for the card's own. C(pcie_max_gts) and C(pcie_max_width) are what

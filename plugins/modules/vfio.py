@@ -8,7 +8,7 @@ module: vfio
 short_description: Keep PCI devices bound to vfio
 description:
   - Binds NICs and accelerators to C(vfio-pci), and a service binds them again at each boot if they are still the same devices.
-  - It refuses, before any change, the management port, a device in its IOMMU group, a port with an address, and a host with no IOMMU.
+  - It refuses, before any change, the management port, a device in its IOMMU group or on its X710, a port with an address, and a host with no IOMMU.
   - A benchmark binds its ports for the run by itself. This is for ports that should never show in the kernel.
 requirements:
   - systemd
@@ -61,7 +61,7 @@ bifurcated:
   type: list
   elements: str
 missing:
-  description: What the NICs need and the host lacks, each with C(pci), C(message), and a C(name) of C(ddp) or C(rdma).
+  description: What the NICs need and the host lacks, each with C(pci), C(message), and a C(name) of C(ddp), C(rdma), C(xz) or C(zstd).
   returned: success
   type: list
   elements: dict

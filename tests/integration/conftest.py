@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.support.namespace import private_network
+from tests.support.namespace import private_network, sh
 
 
 @pytest.fixture
@@ -11,3 +11,14 @@ def network():
         pytest.skip("driving a generator directly needs root")
     with private_network():
         yield
+
+
+@pytest.fixture
+def scratch_system(network):
+    """Send every write to /usr, /etc and /var to memory, and leave apt no sources but ours."""
+    for top in ("usr", "etc", "var"):
+        sh(
+            f"mkdir -p /run/{top}/upper /run/{top}/work; mount -t overlay x -o"
+            f" lowerdir=/{top},upperdir=/run/{top}/upper,workdir=/run/{top}/work /{top}"
+        )
+    sh("rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*")

@@ -142,7 +142,7 @@ def test_representors_are_told_apart_by_switch_and_pf(nics, tmp_path):
 @pytest.mark.parametrize(
     ("device", "need", "files"),
     [
-        ("8086:1592", "ddp", ["lib/firmware/intel/ice/ddp/ice.pkg.zst"]),
+        ("8086:1592", "ddp", ["lib/firmware/intel/ice/ddp/ice.pkg"]),
         ("15b3:101d", "rdma", ["usr/lib64/libibverbs.so.1", "usr/lib64/libmlx5.so.1"]),
         ("15b3:1021", "rdma", [f"usr/lib/aarch64-linux-gnu/lib{name}.so.1" for name in ("ibverbs", "mlx5")]),
     ],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import platform
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from .base import Function, Runtime, threads_of
 from .image import copy_into
 
 FIRST_SLOT = 6
+USUAL_QEMU, RED_HAT_QEMU = "qemu-system-x86_64", Path("/usr/libexec/qemu-kvm")
 _INIT = """#!/bin/sh
 export PATH=/bin
 mount -t proc proc /proc; mount -t sysfs sysfs /sys; mount -t devtmpfs dev /dev
@@ -26,6 +28,13 @@ sh "$@"
 sleep 1 # For the console to drain.
 echo b > /proc/sysrq-trigger
 """
+
+
+def qemu_program(wanted: str) -> str:
+    """Red Hat and its relatives keep QEMU off the path, under another name."""
+    if wanted == USUAL_QEMU and not shutil.which(wanted) and RED_HAT_QEMU.exists():
+        return str(RED_HAT_QEMU)
+    return wanted
 
 
 class Guests(Runtime):
@@ -62,7 +71,12 @@ class Guests(Runtime):
         boot = f"console=ttyS0 quiet panic=-1 mitigations=off hugepages={spec['pages_mb'] // 2}"
         boot += f" isolcpus=1-{vcpus - 1} nohz_full=1-{vcpus - 1} rcu_nocbs=1-{vcpus - 1}" * bool(spec["pages_mb"])
         boot += " no_timer_check" * spec["emulated"]
-        words: list[object] = [spec["qemu"], "-name", f"{self.label(function)},debug-threads=on", "-nodefaults"]
+        words: list[object] = [
+            qemu_program(spec["qemu"]),
+            "-name",
+            f"{self.label(function)},debug-threads=on",
+            "-nodefaults",
+        ]
         words += ["-machine", "q35,memory-backend=ram", "-object", memory, "-m", spec["memory_mb"], "-smp", vcpus]
         words += ["-accel", "tcg", "-cpu", "max"] if spec["emulated"] else ["-accel", "kvm", "-cpu", "host,+invtsc"]
         words += ["-display", "none", "-serial", "stdio", "-no-reboot", "-kernel", self._kernel()]

@@ -26,7 +26,7 @@ argument_specs:
         choices: [auto, always, never]
         default: auto
       functions_qemu:
-        description: QEMU's program. On RHEL it is C(/usr/libexec/qemu-kvm).
+        description: QEMU's program. Where the default is missing, Red Hat's C(/usr/libexec/qemu-kvm) is used.
         type: str
         default: qemu-system-x86_64
       functions_kernel:

@@ -15,8 +15,9 @@
 
 - name: Make a virtual environment
   ansible.builtin.include_tasks: install.yml
-  when: "'found ' not in _tg_python_found.stdout"
+  when: "'dataplane-bench-python ' not in _tg_python_found.stdout"
 
 - name: Tell the measuring modules which Python to use
   ansible.builtin.set_fact:
-    tg_python_interpreter: "{{ _tg_python_found.stdout | regex_findall('found (\\S+)') | first | default(tg_python_dir ~ '/bin/python') }}"
+    tg_python_interpreter: >-
+      {{ _tg_python_found.stdout | regex_findall('dataplane-bench-python (\S+)') | first | default(tg_python_dir ~ '/bin/python') }}

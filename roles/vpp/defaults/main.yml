@@ -1,4 +1,5 @@
 ---
+vpp_state: present
 vpp_prefix: ""
 vpp_packages: []
 vpp_release: ""

@@ -3,6 +3,11 @@ argument_specs:
   main:
     short_description: Install VPP
     options:
+      vpp_state:
+        description: C(absent) removes VPP's packages, without letting them unbind the host's vfio devices.
+        type: str
+        choices: [present, absent]
+        default: present
       vpp_prefix:
         description: An existing tree, such as a build's C(install-vpp-native/vpp). With it, nothing is installed.
         type: str
@@ -12,7 +17,9 @@ argument_specs:
         type: raw
         default: []
       vpp_release:
-        description: The release to install, such as C(26.06). Empty keeps what is installed, or else takes the newest.
+        description: >-
+          The release to install, such as C(26.06), or the whole version of another build, such as C(26.10-rc1).
+          Empty keeps what is installed, or else takes the newest release.
         type: raw
         default: ""
       vpp_repository:

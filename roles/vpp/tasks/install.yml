@@ -1,28 +1,42 @@
 ---
-- name: Find the distribution
-  ansible.builtin.setup:
-    gather_subset: ["!all", "!min", distribution, pkg_mgr]
+- name: Install the tools that prepare a port, and the programs for its host stack
+  ansible.builtin.include_role:
+    name: dataplane.bench.packages
+  vars:
+    packages_programs: "{{ ['ip', 'ethtool'] + vpp_programs }}"
 
-- name: Refuse a release that is not one
-  ansible.builtin.assert:
-    that: _vpp_release is match('(\d\d\.\d\d)?$')
-    fail_msg: vpp_release must look like 26.06, not '{{ vpp_release }}'
-    quiet: true
+- name: Check a tree of your own
+  when: vpp_prefix | length > 0
+  block:
+    - name: Ask for its version
+      ansible.builtin.command:
+        argv: ["{{ vpp_prefix }}/bin/vpp", --version]
+      register: _vpp_version
+      changed_when: false
+      failed_when: false
+      check_mode: false
 
-# The package would start its own VPP, which takes every NIC that is down.
-- name: Mask the package's service
-  ansible.builtin.file:
-    src: /dev/null
-    dest: /etc/systemd/system/vpp.service
-    state: link
-    follow: false
+    - name: Refuse a tree that has no VPP
+      ansible.builtin.assert:
+        that: _vpp_version.rc == 0
+        fail_msg: "{{ vpp_prefix }}/bin/vpp does not run; set vpp_prefix to the folder that holds bin/vpp. {{ _vpp_version.stderr | default('') }}"
+        quiet: true
 
-# Both kinds of package keep a configuration file that is there already.
-- name: Keep the package from setting hugepages, now or at boot
-  ansible.builtin.copy:
-    dest: /etc/sysctl.d/80-vpp.conf
-    content: "# Left empty by dataplane.bench, whose host_tuning role sets the hugepages.\n"
-    mode: "0644"
+- name: Install packages from the controller
+  ansible.builtin.include_tasks: local.yml
+  when: not vpp_prefix and vpp_packages | length > 0
 
-- name: Install from {{ 'local packages' if vpp_packages else 'the repository' }}
-  ansible.builtin.include_tasks: "{{ 'local' if vpp_packages else 'repository' }}.yml"
+- name: Install a release
+  dataplane.bench.vpp_install:
+    release: "{{ _vpp_release }}"
+    repository: "{{ vpp_repository | regex_replace('://[^/]*@', '://') }}"
+    login: "{{ vpp_repository | regex_findall('://([^/]*)@') | first | default(omit) }}"
+  when: not vpp_prefix and vpp_packages | length == 0
+
+- name: Tell the benchmark how to start it
+  ansible.builtin.set_fact:
+    vpp_setup:
+      prefix: "{{ vpp_prefix or '/usr' }}"
+      descriptors: "{{ vpp_descriptors | int }}"
+      extra_plugins: "{{ vpp_plugins }}"
+      stanzas: "{{ vpp_stanzas }}"

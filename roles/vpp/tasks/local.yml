@@ -14,53 +14,20 @@
     directory_mode: "0755"
   loop: "{{ _vpp_files }}"
 
-# A patched build may keep its version number, so the files' checksums say whether it is the installed one.
-- name: Read what was installed last
-  ansible.builtin.command:
-    argv: [cat, "{{ _vpp_staging }}/installed"]
-  register: _vpp_installed
-  changed_when: false
-  failed_when: false
-  check_mode: false
-
-- name: Read the packages' checksums
-  ansible.builtin.command:
-    argv: "{{ ['sha256sum'] + _vpp_staged }}"
-  register: _vpp_checksums
-  changed_when: false
-  failed_when: _vpp_checksums.rc != 0 and not ansible_check_mode
-  check_mode: false
-
-- name: Install them, whether they are newer or older
-  when: _vpp_installed.stdout != _vpp_checksums.stdout ~ '\n' ~ _vpp_version.stdout
+- name: Bring what they depend on from the controller
+  when: packages_dir | default('') | length > 0
   block:
-    - name: Refresh the package lists
-      ansible.builtin.apt:
-        update_cache: true
-        cache_valid_time: 86400
-      when: _vpp_deb and not packages_dir | default('')
+    - name: Find the package manager
+      ansible.builtin.setup:
+        gather_subset: ["!all", "!min", pkg_mgr]
 
-    - name: Bring what they depend on from the controller
+    - name: Copy the distribution's packages
       ansible.builtin.include_role:
         name: dataplane.bench.packages
         tasks_from: stage
-      when: _vpp_deb and packages_dir | default('') | length > 0
+      when: ansible_facts.pkg_mgr == 'apt'
 
-    # The package modules take one file at a time, or skip a version that they have.
-    - name: Run the package manager
-      ansible.builtin.command:
-        argv: "{{ (_vpp_apt_install if _vpp_deb else _vpp_rpm_install) + _vpp_staged }}"
-      environment: "{{ packages_environment | default({}) | combine({'DEBIAN_FRONTEND': 'noninteractive'}) }}"
-      changed_when: true
-
-    - name: Ask for the version now
-      ansible.builtin.command:
-        argv: [/usr/bin/vpp, --version]
-      register: _vpp_new_version
-      changed_when: false
-
-    - name: Note what is installed
-      ansible.builtin.copy:
-        dest: "{{ _vpp_staging }}/installed"
-        content: "{{ _vpp_checksums.stdout }}\n{{ _vpp_new_version.stdout | default('') }}"
-        mode: "0644"
+- name: Install them, whether they are newer or older
+  dataplane.bench.vpp_install:
+    files: "{{ _vpp_files | map('basename') | map('regex_replace', '^', _vpp_staging ~ '/') }}"
+  environment: "{{ packages_environment | default({}) }}"
