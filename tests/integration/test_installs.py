@@ -119,3 +119,16 @@ def test_a_lab_with_no_internet_installs_from_a_folder_of_packages(tmp_path, scr
     assert [changes(tmp_path, task), changes(tmp_path, task)] == [True, False]
     assert os.path.exists("/usr/lib/needed")
     assert not os.path.exists("/usr/bin/vpp")
+
+
+@needs_debian
+def test_a_compiler_is_fetched_for_a_python_library_that_has_no_wheel(tmp_path, scratch_system):
+    """This pip answers as the real one does on aarch64, and this apt has nothing to offer."""
+    pip = tmp_path / "venv/bin/pip"
+    pip.parent.mkdir(parents=True)
+    pip.write_text("#!/bin/sh\necho 'ERROR: No matching distribution found for hdrhistogram>=0.10.3' >&2; exit 1\n")
+    pip.chmod(0o755)
+    sh("mount -t tmpfs none /var/lib/apt/lists; : >/var/lib/dpkg/status")
+    install = {"ansible.builtin.include_role": {"name": "dataplane.bench.tg_python", "tasks_from": "install"}}
+    outcome = play_tasks(tmp_path, [install], tg_python_dir=str(tmp_path / "venv"))
+    assert "cannot install the packages gcc, libc6-dev, python3-dev: " in outcome.output

@@ -19,6 +19,7 @@ _packages_by_program:
   podman: {deb: podman, rpm: podman}
   qemu-system-x86_64: {deb: qemu-system-x86, rpm: qemu-kvm}
   runc: {deb: runc, rpm: runc}
+  setpci: {deb: pciutils, rpm: pciutils}
   stress-ng: {deb: stress-ng, rpm: stress-ng}
   sysctl: {deb: procps, rpm: procps-ng}
   tar: {deb: tar, rpm: tar}
