@@ -49,7 +49,7 @@ def test_the_gate_passes_a_build_against_itself(tmp_path):
     }
     outcome = benchmark(tmp_path, "2n-veth", benchmark_tests="*-testpmd", report_gate="2%", **chosen, **SHORT)
     assert outcome.code == 0, outcome.output
-    assert "The gate passes: no regression past 2% in 1 figure." in outcome.output
+    assert "The gate passes: a drop past 2% is ruled out for 1 figure." in outcome.output
 
 
 def test_latest_as_a_baseline_is_the_run_before_and_a_slower_lab_shuts_the_gate(tmp_path):
@@ -58,5 +58,5 @@ def test_latest_as_a_baseline_is_the_run_before_and_a_slower_lab_shuts_the_gate(
     slower = {"netns_lab_limit_pps": 10000, "report_baseline": f"{tmp_path}/latest", "report_gate": 5}
     outcome = benchmark(tmp_path, "2n-veth", **chosen | slower)
     assert outcome.code != 0
-    assert "ERROR: The gate fails at 5% for 1 of 1." in outcome.output, outcome.output
+    assert "ERROR: The gate fails at 5%: 2n-veth" in outcome.output, outcome.output
     assert "| limit\\_pps | 20000 | 10000 | 1 |" in (outcome.folder / "report.md").read_text()

@@ -25,6 +25,7 @@ class Gate:
     faults: list[Fault] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)  # What holds, if there is no fault.
     lacks_baseline: bool = False
+    threshold_percent: float | None = None
 
     @property
     def passed(self) -> bool:
@@ -46,9 +47,11 @@ class Gate:
         reasons = ["no test has a baseline; see report_baseline"] if self.lacks_baseline else []
         reasons += [fault.text[:400].rstrip(".") for fault in self.faults]
         rest = f" It has {counted(len(reasons) - 1, 'more reason')} to fail." if len(reasons) > 1 else ""
-        return f"The gate fails: {reasons[0]}.{rest}"
+        level = "" if self.threshold_percent is None or self.lacks_baseline else f" at {self.threshold_percent:g}%"
+        return f"The gate fails{level}: {reasons[0]}.{rest}"
 
     def check_changes(self, changes: Sequence[Change], threshold_percent: float) -> None:
+        self.threshold_percent = threshold_percent
         for change in gate_faults(changes):
             text = change_text(change)
             if change.doubt and change.verdict != CANNOT_TELL and change.gain >= -threshold_percent:
