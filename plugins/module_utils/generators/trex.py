@@ -18,7 +18,7 @@ from .traffic import FCS_BYTES, Span, Traffic
 from .trex_base import TrexBase, import_client
 from .trex_clock import DEEP_SLEEP_S, FLUSH_S, POLL_S, Schedule, TrialClock
 from .trex_counters import PortCounters
-from .trex_latency import MISSED_BY_FILTER, LatencyStream, read_stream, separate
+from .trex_latency import MISSED_BY_FILTER, Separated, read_stream, separate
 from .trex_profile import ceiling_pps, load_profile, profile_load
 from .trex_streams import (
     field_engine_obstacle,
@@ -31,7 +31,7 @@ from .trex_streams import (
 )
 
 MIN_LATE_WAIT_S = 0.002
-RECEIVE_CORE_WAIT_S = 0.02  # For a core to read the frames that its port has counted.
+READ_WAIT_S = 0.02  # For a core to read the frames that its port has counted.
 CAPTURE_LIMIT = 8192
 AWAKE_PROFILE = "awake"
 # Frames were cut if they had under this share of their bytes. It takes a few rounds of a mix to tell.
@@ -78,7 +78,9 @@ class TrexGenerator(TrexBase):
             self._load_streams()
             server = self._get_ready(ports)
             self._skew_s = self._keep_cores_awake()
-        return {**server, "ports": self.ports, **traffic}
+            several_receive = client.get_server_system_info().get("is_multiqueue_mode", False)
+        has_hdr = "--hdrh" in (server["arguments"] or ()) and not several_receive
+        return {**server, "ports": self.ports, "latency_histogram": "hdr" if has_hdr else "coarse", **traffic}
 
     def send(self, request: Request, watch: Watch) -> Counts:
         shares = [1.0] if request.first_only else self._shares
@@ -106,13 +108,17 @@ class TrexGenerator(TrexBase):
                 sent_volume=counters.sent_volume(),
                 received_volume=counters.received_volume(),
             )
-            self._check_whole_frames(counts.sent_volume)
-            return self._with_latency(counts, counters.received) if request.latency_pps else counts
+            if request.latency_pps:
+                return self._with_latency(counts, counters.received, request.late_wait_s)
+        self._check_whole_frames(counts.sent_volume)
+        return counts
 
     def capture(self, request: Request, watch: Watch) -> Capture:
         with self._errors("TRex failed to capture frames"), self._capturing(tx_ports=self._ids) as frames:
             counts = self.send(request, watch)
-            time.sleep(2 * FLUSH_S)
+            counted = sum(counts.offered) + sum(counts.forwarded) + counts.late
+            wait_s = READ_WAIT_S + self._tolerance_s + request.late_wait_s
+            wait_until(lambda: self._captured_so_far() >= counted, wait_s, POLL_S)
         sent, received = self._by_port(frames, "TX"), self._by_port(frames, "RX")
         complete = len(sent) >= sum(counts.offered) and len(received) >= sum(counts.forwarded) + counts.late
         return Capture(counts=counts, sent=sent, received=received, port_macs=self._macs, complete=complete)
@@ -235,28 +241,30 @@ class TrexGenerator(TrexBase):
             stream = latency_stream(self._api, self._latency_frames[group], like=like, group=group, pps=pps)
             self._latency_ids.append(self._client.add_streams(stream, ports=[port]))
 
-    def _with_latency(self, counts: Counts, received: tuple[int, ...]) -> Counts:
+    def _with_latency(self, counts: Counts, received: tuple[int, ...], late_wait_s: float) -> Counts:
         """Take the latency frames out of a trial's counts, and add their histograms."""
-        streams: list[LatencyStream] = []
+        directions: list[Separated] = []
 
-        def all_recognised() -> bool:
+        def read() -> list[Separated]:
             stats = self._client.get_pgid_stats()
-            streams[:] = [read_stream(stats, group) for group in range(len(counts.offered))]
-            return all(stream.recognised >= stream.sent for stream in streams)
+            directions[:] = [
+                separate(read_stream(stats, group), port_sent=sent, port_received=got, port_in_time=in_time)
+                for group, (sent, got, in_time) in enumerate(zip(counts.offered, received, counts.forwarded))
+            ]
+            return directions
 
-        wait_until(all_recognised, RECEIVE_CORE_WAIT_S + self._tolerance_s, POLL_S)
-        directions = [
-            separate(stream, port_sent=sent, port_received=got, port_in_time=in_time)
-            for stream, sent, got, in_time in zip(streams, counts.offered, received, counts.forwarded)
-        ]
-        if any(direction.missed_by_filter for direction in directions):
+        # A port counts a frame before a core has read it. Wait longer for frames that are known to have arrived.
+        wait_until(lambda: all(each.histogram.received >= each.histogram.sent for each in read()), READ_WAIT_S, POLL_S)
+        if any(each.overlooked for each in directions):
+            wait_until(lambda: not any(each.overlooked for each in read()), late_wait_s + self._tolerance_s, POLL_S)
+        if any(each.overlooked and not each.histogram.buckets for each in directions):
             self.latency_fault = MISSED_BY_FILTER
         return replace(
             counts,
             offered=tuple(direction.offered for direction in directions),
             forwarded=tuple(direction.forwarded for direction in directions),
             latency=tuple(direction.histogram for direction in directions),
-            sent_volume=self._unpadded(counts.sent_volume, [stream.sent for stream in streams]),
+            sent_volume=self._unpadded(counts.sent_volume, [each.histogram.sent for each in directions]),
             received_volume=self._unpadded(counts.received_volume, [each.latency_arrived for each in directions]),
         )
 
@@ -278,6 +286,9 @@ class TrexGenerator(TrexBase):
             capture = client.start_capture(tx_ports=tx_ports, rx_ports=self._ids, limit=CAPTURE_LIMIT)
             undo.callback(client.stop_capture, capture["id"], frames)
             yield frames
+
+    def _captured_so_far(self) -> int:
+        return sum(capture["count"] for capture in self._client.get_capture_status().values())
 
     def _by_port(self, frames: list[dict[str, Any]], origin: str) -> tuple[tuple[int, bytes], ...]:
         return tuple((self._ids.index(each["port"]), each["binary"]) for each in frames if each["origin"] == origin)

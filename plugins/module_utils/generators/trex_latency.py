@@ -6,7 +6,6 @@ import importlib
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import BenchError
 from ..search.histogram import Histogram
 
 COARSE_FIRST_US = 10
@@ -34,17 +33,16 @@ class Separated:
     forwarded: int
     latency_arrived: int
     histogram: Histogram
-    missed_by_filter: bool
+    overlooked: bool  # The port counted latency frames that TRex has not recognised.
 
 
 def read_stream(stats: dict[str, Any], group: int) -> LatencyStream:
     """Read one group from what the client's `get_pgid_stats` returned."""
     frames, latency = stats["flow_stats"][group], stats["latency"][group]["latency"]
-    if "hdrh" not in latency:
-        raise BenchError("TRex keeps no latency histograms; start it with --hdrh")
     recognised = frames["rx_pkts"]["total"]
     # Where several cores receive, TRex adds up their coarse histograms and forgets their HDR histograms.
-    buckets = _hdr_buckets(latency["hdrh"]) or _coarse_buckets(latency, recognised)
+    fine = _hdr_buckets(latency["hdrh"]) if "hdrh" in latency else ()
+    buckets = fine or _coarse_buckets(latency, recognised)
     return LatencyStream(sent=frames["tx_pkts"]["total"], recognised=recognised, buckets=buckets)
 
 
@@ -52,15 +50,15 @@ def separate(stream: LatencyStream, *, port_sent: int, port_received: int, port_
     """Split the ports' counts into load and latency frames. The ports count both alike."""
     offered = port_sent - stream.sent
     # More frames than the load had, and that TRex did not recognise, can only be latency frames or strays.
-    missed = stream.recognised < stream.sent and port_received - stream.recognised > offered
+    overlooked = stream.recognised < stream.sent and port_received - stream.recognised > offered
     # Then nothing says which of the lost frames were latency frames, so no loss of the load is excused.
-    arrived = stream.sent if missed else stream.recognised
+    arrived = stream.sent if overlooked else stream.recognised
     return Separated(
         offered=offered,
         forwarded=max(0, port_in_time - arrived),
         latency_arrived=arrived,
-        histogram=Histogram(buckets=() if missed else stream.buckets, sent=stream.sent),
-        missed_by_filter=missed,
+        histogram=Histogram(buckets=stream.buckets, sent=stream.sent),
+        overlooked=overlooked,
     )
 
 
@@ -76,7 +74,7 @@ def _coarse_buckets(latency: dict[str, Any], recognised: int) -> tuple[tuple[flo
         return ()
     counted = {int(edge): count for edge, count in latency.get("histogram", {}).items() if int(edge) and count}
     buckets = {float(edge + 10 ** (len(str(edge)) - 1)): count for edge, count in counted.items()}
-    # The rest lie below the first bucket or above the last. TRex's own count of the former runs late.
+    # The rest lie below the first bucket or above the last. TRex's own count of the former can be far out.
     if (rest := recognised - sum(counted.values())) > 0:
         slowest_us = latency.get("total_max", 0)
         buckets[float(slowest_us if slowest_us > COARSE_RANGE_US else COARSE_FIRST_US)] = rest
