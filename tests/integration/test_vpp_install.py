@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from ansible_collections.dataplane.bench.plugins.module_utils.errors import BenchError
 from ansible_collections.dataplane.bench.plugins.module_utils.provision import apt, vpp_install
+from ansible_collections.dataplane.bench.plugins.module_utils.provision.vpp_scripts import contained
 
 from tests.support.namespace import sh
 from tests.support.packages import needs_debian, served, signed_repository, vpp_deb
@@ -102,3 +103,11 @@ def test_a_system_that_has_no_packages_is_told_the_way_out(tmp_path):
     Path("/etc/debian_version").unlink()
     with pytest.raises(BenchError, match=r"FD\.io publishes no RPMs"):
         install(check_mode=True)
+
+
+def test_an_rpms_script_cannot_set_sysctls():
+    setting = Path("/proc/sys/net/ipv4/ip_default_ttl")  # It belongs to this test's own namespace.
+    with contained(is_rpm=True) as wrapper:
+        done = subprocess.run([*wrapper, "tee", setting], input="7", capture_output=True, text=True, check=False)
+    assert "Read-only file system" in done.stderr
+    assert setting.read_text() != "7\n"
