@@ -22,6 +22,9 @@ options:
   sealed_generator:
     description: Set by the action plugin, which moves O(generator) here to keep it out of logs. Leave it unset.
     type: str
+  sealed_dut_commands:
+    description: Likewise for O(dut_commands). Leave it unset.
+    type: str
   dut_commands:
     description:
       - Commands that this host runs to act on the device, each a list of words. C(reset) empties its session table before a trial,

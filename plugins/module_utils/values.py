@@ -72,7 +72,9 @@ def mapping(value: object, what: str, keys: Collection[str] | None = None) -> di
     if value is None:
         return {}
     if not isinstance(value, Mapping):
-        raise BenchError(f"{what} must be a mapping, not '{value}'")
+        # The value is not shown, since it may hold a password.
+        found = "a list" if isinstance(value, (list, tuple)) else "a single value"
+        raise BenchError(f"{what} must be a mapping of names to values, not {found}")
     for key in value:
         if keys is not None and key not in keys:
             raise unknown(f"key in {what}", key, keys)

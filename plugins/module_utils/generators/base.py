@@ -19,6 +19,7 @@ QUIET_S = 0.004
 MAX_DRAIN_S = 2.0
 IDLE_S = 0.05
 CAPTURE_FRAMES = 512
+NUMBER_BYTES = 8
 PAUSE_COUNTER = re.compile(r"rx_(xoff_packets|pause_ctrl_phy|link_xoff\w*)")
 PAUSED = "pause frames slowed the generator; turn flow control off at both ends"
 NO_ARP = "neither asks nor answers ARP under load; give the gateway's MAC address, and the DUT static neighbours"
@@ -37,6 +38,7 @@ class Request:
     first_only: bool = False  # Send in the first direction alone.
     patient: bool = False  # Send every transaction, however long that takes.
     until: Callable[[], bool] | None = None  # Ends the trial once it is true, if the generator `ends_on_request`.
+    frame_numbers: tuple[int, ...] = ()  # The flows for a capture, if the generator `resumes_flows`.
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Capture:
     received: tuple[tuple[int, bytes], ...]  # All that arrived on either port, strays too.
     port_macs: tuple[int, ...]  # The ports' own addresses.
     complete: bool = True  # False if frames were counted that the capture had no room or no time for.
+    numbered: bool = False  # The last NUMBER_BYTES of each frame sent are its own.
 
 
 class Generator(ABC):
@@ -82,7 +85,10 @@ class Generator(ABC):
     measures_latency: ClassVar[bool] = True
     captures: ClassVar[bool] = False
     ends_on_request: ClassVar[bool] = False
+    resumes_flows: ClassVar[bool] = False  # A trial goes on from the last one's flow, and a capture takes any.
     stops_early = True
+    ceiling_pps: float | None = None  # Once it is open, the load that fills its link, if only it can know that.
+    latency_fault: str | None = None  # Why its last latency trial timed no frame, though frames came back.
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         self.spec, self.traffic = spec, traffic

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import random
+import socket
 import struct
 import time
 from collections.abc import Sequence
@@ -13,12 +14,13 @@ from typing import Any
 
 from ..errors import BenchError, unknown
 from ..values import integer
-from .base import Counts, Generator, Request, Watch, settle
-from .capture import exchange
+from .base import Capture, Counts, Generator, Request, Watch, settle
+from .capture import exchange, recording
 from .frames import Frames
 from .latency_probe import LatencyProbe
 from .neighbours import Neighbour
-from .ring import Sender, Tap
+from .numbered import NumberedStream, send_numbered
+from .ring import Sender, Tap, sending_socket
 from .traffic import Span, Traffic
 
 NET = Path("/sys/class/net")
@@ -33,6 +35,7 @@ class BuiltinGenerator(Generator):
     options = ("ports", "cpu")
     captures = True
     ends_on_request = True
+    resumes_flows = True
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         super().__init__(spec, traffic)
@@ -45,10 +48,11 @@ class BuiltinGenerator(Generator):
         self._senders: list[Sender] = []
         self._taps: list[Tap] = []
         self._probes: list[LatencyProbe] = []
+        self._sockets: list[socket.socket] = []
 
     def open(self, cleanup: ExitStack) -> dict[str, Any]:
         self._cleanup = cleanup
-        macs = [self._take_port(port) for port in self.ports]
+        self._macs = macs = [self._take_port(port) for port in self.ports]
         try:
             for index, direction in enumerate(self._traffic.directions):
                 src_mac, dst_mac = direction.src_mac or Span(macs[index]), direction.dst_mac
@@ -57,7 +61,7 @@ class BuiltinGenerator(Generator):
                     dst_mac = dst_mac or (Span(neighbour.resolve()) if direction.gateway else None)
                 self._frames.append(Frames(direction, self._traffic.sizes, src_mac, dst_mac or Span(macs[1 - index])))
                 self._senders.append(Sender(self.ports[index], self._frames[-1], cleanup))
-                self._taps.append(Tap(self.ports[1 - index], 0, cleanup))
+            self._taps = [Tap(port, 0, cleanup) for port in self.ports[::-1]]  # Where each direction arrives.
         except PermissionError:
             raise BenchError("the builtin generator needs CAP_NET_RAW; set become: true") from None
         if self._cpu is not None:
@@ -117,6 +121,23 @@ class BuiltinGenerator(Generator):
 
     def exchange(self, port: int, frames: Sequence[bytes], listen_s: float) -> list[tuple[int, bytes]]:
         return exchange(self.ports, port, frames, listen_s)
+
+    def capture(self, request: Request, watch: Watch) -> Capture:
+        self._sockets = self._sockets or [sending_socket(port, self._cleanup) for port in self.ports]
+        streams = [
+            NumberedStream(sock, frames, request.frame_numbers, self._signature())
+            for sock, frames in zip(self._sockets, self._frames[:1] if request.first_only else self._frames)
+        ]
+        with recording(self._taps[::-1]) as recorder:
+            counts = send_numbered(streams, request, recorder, watch)
+        return Capture(
+            counts=counts,
+            sent=tuple((port, frame) for port, stream in enumerate(streams) for frame in stream.sent),
+            received=tuple(recorder.frames),
+            port_macs=tuple(self._macs),
+            complete=recorder.complete,
+            numbered=True,
+        )
 
     def _pace(self, request: Request, sent: list[int], probes: list[LatencyProbe], watch: Watch) -> tuple[float, float]:
         """Send each frame when it is due. Return the seconds taken, and how many of them stalls excuse.

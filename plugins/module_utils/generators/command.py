@@ -9,15 +9,20 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from typing import Any
 
 from ..errors import BenchError
 from ..values import flag, integer, mapping, number
-from .base import Counts, Generator, Request, Watch
+from .base import Counts, Generator, Request, Volume, Watch
+from .masking import masked
 from .traffic import Traffic
 
 MAX_ANSWER_BYTES = 1 << 20
+READ_CHARACTERS = (
+    8192  # Of what the program printed. Far more than is shown, so that no secret is cut before it is masked.
+)
 
 
 class CommandGenerator(Generator):
@@ -29,7 +34,7 @@ class CommandGenerator(Generator):
         if not isinstance(spec.get("argv"), list) or not spec["argv"]:
             raise BenchError("the command generator needs argv: a list of the program and its arguments")
         self._argv = [str(word) for word in spec["argv"]]
-        self._env = {key: str(value) for key, value in mapping(spec.get("env"), "generator.env").items()}
+        self._env = _environment(spec.get("env"))
         self.stops_early = flag(spec.get("stops_early", False), "generator.stops_early")
         self._tolerance_s = number(spec.get("tolerance_s", 10e-6), "generator.tolerance_s", "s", high=1)
         self._timeout_s = number(spec.get("timeout_s", 60), "generator.timeout_s", "s")
@@ -37,7 +42,8 @@ class CommandGenerator(Generator):
         self._process: subprocess.Popen[bytes] | None = None
 
     def open(self, cleanup: ExitStack) -> dict[str, Any]:
-        self._stderr = cleanup.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
+        printed = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="")  # noqa: SIM115
+        self._stderr = cleanup.enter_context(printed)
         cleanup.callback(self._stop)
         return {"program": self._name}  # Its arguments may hold a password.
 
@@ -54,11 +60,19 @@ class CommandGenerator(Generator):
             answer = json.loads(line)
             offered, forwarded = (integer(answer[key], key, low=-float("inf")) for key in ("offered", "forwarded"))
             actual_s = number(answer["duration_s"], "duration_s", low=1e-9)
+            sent_volume = _volume(answer, "offered_bytes", offered)
+            received_volume = _volume(answer, "forwarded_bytes", forwarded)
         except (ValueError, KeyError, TypeError, BenchError):
-            raise self._error(
-                f"answered {line[:200]!r}, not a JSON line with offered, forwarded and duration_s"
-            ) from None
-        return Counts((offered,), (forwarded,), actual_s, self._tolerance_s)
+            shown = masked(line[:READ_CHARACTERS], self._env).strip()[:200]
+            raise self._error(f"answered {shown!r}, not a JSON line with offered, forwarded and duration_s") from None
+        return Counts(
+            offered=(offered,),
+            forwarded=(forwarded,),
+            actual_s=actual_s,
+            tolerance_s=self._tolerance_s,
+            sent_volume=sent_volume,
+            received_volume=received_volume,
+        )
 
     def _ask(self, question: str, duration_s: float, watch: Watch) -> str:
         process = self._process = self._process or self._start()
@@ -76,12 +90,14 @@ class CommandGenerator(Generator):
                 if not (chunk := process.stdout.read(65536)):
                     raise self._error("ended without an answer")
                 answer += chunk
-        return answer.decode(errors="replace").strip()
+        return answer.decode(errors="replace")
 
     def _start(self) -> subprocess.Popen[bytes]:
         pipe, env = subprocess.PIPE, {**os.environ, **self._env}
         try:
-            return subprocess.Popen(self._argv, 0, None, pipe, pipe, self._stderr, env=env, start_new_session=True)
+            return subprocess.Popen(
+                self._argv, bufsize=0, stdin=pipe, stdout=pipe, stderr=self._stderr, env=env, start_new_session=True
+            )
         except OSError as error:
             raise BenchError(f"cannot start the generator '{self._argv[0]}': {error.strerror}") from None
 
@@ -96,7 +112,22 @@ class CommandGenerator(Generator):
 
     def _error(self, what: str) -> BenchError:
         self._stderr.seek(0)
-        message = f"the generator '{self._name}' {what} {self._stderr.read()[-500:]}".strip()
-        for secret in filter(None, self._env.values()):
-            message = message.replace(secret, "********")
-        return BenchError(message)
+        printed = masked(self._stderr.read()[-READ_CHARACTERS:], self._env)[-500:]
+        return BenchError(f"the generator '{self._name}' {what} {printed}".strip())
+
+
+def _volume(answer: dict[str, Any], key: str, frames: int) -> tuple[Volume, ...]:
+    if answer.get(key) is None:
+        return ()
+    return (Volume(frames=frames, bytes=integer(answer[key], key)),)
+
+
+def _environment(value: object) -> dict[str, str]:
+    """No error here shows a name or a value: `{TOKEN=x}` is a name to YAML."""
+    env = {name: str(item) for name, item in mapping(value, "generator.env").items()}
+    names = [str(name) for name in value] if isinstance(value, Mapping) else []
+    if any(not name or "=" in name or "\0" in name for name in names):
+        raise BenchError("a name in generator.env is empty or holds '='; write each as NAME: value")
+    if any("\0" in item for item in env.values()):
+        raise BenchError("a value in generator.env holds a zero byte, which no environment can")
+    return env

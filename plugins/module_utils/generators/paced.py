@@ -16,11 +16,13 @@ from typing import Any, ClassVar
 from ..errors import BenchError
 from ..host.generator_folder import SLOTS
 from ..values import integer, listed, number
-from .base import NO_ARP, PAUSED, Counts, Generator, Request, Watch, await_silence, settle
+from .base import NO_ARP, PAUSED, Capture, Counts, Generator, Request, Volume, Watch, await_silence, settle
+from .capture import recording
 from .frames import Frames
 from .pcap import frames_of, write_pcap
 from .program import Program, interface_mac, is_pci
-from .traffic import Traffic
+from .ring import Tap
+from .traffic import FCS_BYTES, VLAN_BYTES, Traffic
 
 POLL_S = 0.01
 CLOCK_ERROR = 0.003  # They pace by the time stamp counter, whose nominal frequency can be off by so much.
@@ -38,6 +40,7 @@ class Sample:
     dropped: int  # By the generator's own ports.
     wire: tuple[tuple[int, ...], ...]  # The frames and the bytes that each port has sent.
     stamped: tuple[int, ...] = (0, 0)  # Latency frames that came back.
+    arrived_wire: tuple[tuple[int, ...], ...] = ()  # The frames and the bytes that each direction's far port received.
 
     def since(self, before: Sample, directions: int) -> Sample:
         def grown(now: tuple[int, ...], then: tuple[int, ...]) -> tuple[int, ...]:
@@ -45,8 +48,20 @@ class Sample:
 
         sent, received = grown(self.sent, before.sent), grown(self.received, before.received)
         stamped = grown(self.stamped, before.stamped)
-        wire = tuple(tuple(map(sub, now, then)) for now, then in zip(self.wire[:directions], before.wire))
-        return Sample(self.earliest_s, self.latest_s, sent, received, self.dropped - before.dropped, wire, stamped)
+        wire, arrived_wire = (
+            tuple(tuple(map(sub, now, then)) for now, then in zip(own[:directions], earlier))
+            for own, earlier in ((self.wire, before.wire), (self.arrived_wire, before.arrived_wire))
+        )
+        return Sample(
+            earliest_s=self.earliest_s,
+            latest_s=self.latest_s,
+            sent=sent,
+            received=received,
+            dropped=self.dropped - before.dropped,
+            wire=wire,
+            stamped=stamped,
+            arrived_wire=arrived_wire,
+        )
 
 
 class Pace:
@@ -75,6 +90,7 @@ class PacedGenerator(Generator):
     worker_counts: ClassVar[tuple[int, ...]]  # The numbers of CPUs that it can send and receive on.
     options: ClassVar[tuple[str, ...]] = ("dir", "ports", "cpus", "main_cpu", "link_gbps", "tolerance_s")
     ends_on_request = True
+    received_slack_bytes = 0  # What its count of a received frame's bytes may hold beyond the frame.
 
     def __init__(self, spec: dict[str, Any], traffic: Traffic | None) -> None:
         super().__init__(spec, traffic)
@@ -149,6 +165,26 @@ class PacedGenerator(Generator):
     def send(self, request: Request, watch: Watch) -> Counts:
         return self._trial(request, watch)[0]
 
+    def capture(self, request: Request, watch: Watch) -> Capture | None:
+        """Neither program hands over frames. On interfaces the kernel sees those that arrive."""
+        interfaces = [name for program in self._programs for name in program.interfaces]
+        if not interfaces:
+            return None
+        with ExitStack() as cleanup, recording([Tap(name, 0, cleanup) for name in interfaces]) as recorder:
+
+            def watch_and_collect() -> None:
+                watch()
+                recorder.collect()
+
+            counts = self.send(request, watch_and_collect)
+        return Capture(
+            counts=counts,
+            sent=(),
+            received=tuple(recorder.frames),
+            port_macs=tuple(map(interface_mac, interfaces)),
+            complete=recorder.complete,
+        )
+
     def _trial(self, request: Request, watch: Watch) -> tuple[Counts, Sample]:
         """Also return the settled counters."""
         directions = 1 if request.first_only else len(self._traffic.directions)
@@ -187,7 +223,27 @@ class PacedGenerator(Generator):
         arrived = [after - then for after, then in zip(self._kernel_received(), kernel)][::-1][:directions]
         dropped = max(0, sum(arrived) - sum(now.received) - sum(now.stamped)) if kernel else now.dropped
         spoiled = PAUSED if self._pauses() != pauses else hasty or self._wrong_size(now)
-        return Counts(now.sent, forwarded, actual_s, tolerance_s, late, dropped, spoiled), now
+        counts = Counts(
+            offered=now.sent,
+            forwarded=forwarded,
+            actual_s=actual_s,
+            tolerance_s=tolerance_s,
+            late=late,
+            tg_dropped=dropped,
+            spoiled=spoiled,
+            sent_volume=self._volumes(now.wire, 0),
+            # PROX adds the frames that its port missed to those that it received, and not their bytes.
+            received_volume=() if now.dropped else self._volumes(now.arrived_wire, self.received_slack_bytes),
+        )
+        return counts, now
+
+    def _volumes(self, counters: tuple[tuple[int, ...], ...], more_slack_bytes: int) -> tuple[Volume, ...]:
+        """Most DPDK drivers leave the FCS out, and some count it. A port may strip a tag before it counts."""
+        if any(frames and not size for frames, size in counters):  # This driver counts no bytes.
+            return ()
+        tagged = any(direction.vlans for direction in self._traffic.directions)
+        slack_bytes = FCS_BYTES + (VLAN_BYTES if tagged else 0) + more_slack_bytes
+        return tuple(Volume(frames, size + FCS_BYTES * frames, slack_bytes) for frames, size in counters)
 
     def _follow(self, request: Request, watch: Watch, pace: Pace, read: Callable[[], Sample], asked: float) -> bool:
         """Wait until all is sent or the time is up, and say whether the trial was cut short instead."""

@@ -117,7 +117,15 @@ class PktgenGenerator(PacedGenerator):
         sent, received = (port["opackets"] for port in ports), (port["ipackets"] for port in ports[::-1])
         dropped = sum(port["imissed"] + port["ierrors"] for port in ports)
         wire = tuple((port["opackets"], port["obytes"]) for port in ports)
-        return Sample(earliest_s, time.monotonic(), tuple(sent), tuple(received), dropped, wire)
+        return Sample(
+            earliest_s=earliest_s,
+            latest_s=time.monotonic(),
+            sent=tuple(sent),
+            received=tuple(received),
+            dropped=dropped,
+            wire=wire,
+            arrived_wire=tuple((port["ipackets"], port["ibytes"]) for port in ports[::-1]),
+        )
 
 
 def _is_jumbo(streams: list[Frames]) -> bool:

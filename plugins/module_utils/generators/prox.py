@@ -79,6 +79,7 @@ class ProxGenerator(PacedGenerator):
             mac, mbps = end.link()
             check_speed(f"PROX's port {index}", mbps, self._link_gbps)
             macs.append(mac)
+        self.received_slack_bytes = max(end.received_slack_bytes() for end in ends)
         streams = frames_of(self._traffic, macs)
         self._offsets = stamp_offsets(streams)
         for end, frames in zip(ends, [*streams, None]):
@@ -143,6 +144,7 @@ class ProxGenerator(PacedGenerator):
             sum(reading.dropped for reading in readings),
             tuple(reading.wire for reading in readings),
             tuple(reading.stamped for reading in readings[::-1]),
+            tuple(reading.arrived_wire for reading in readings[::-1]),
         )
 
     def _stamps(self, sent: list[int]) -> list[int]:

@@ -18,6 +18,7 @@ CORES, TASKS = 128, 8
 ENDLESS = 2**32 - 1
 WIRE_BYTES = 24  # The FCS, the preamble and the gap.
 UPDATE_MS = 4
+PORT_COUNTERS = ("tx.packets", "tx.bytes", "rx.packets", "rx.bytes", "imissed", "ierrors")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Reading:
     stamped: int
     dropped: int
     wire: tuple[int, int]  # The frames and the bytes that the port has sent.
+    arrived_wire: tuple[int, int]  # And those that it has received.
 
 
 class ProxPort:
@@ -60,6 +62,10 @@ class ProxPort:
         if not found:
             raise BenchError("PROX does not describe its port 0")
         return int(found[1].replace(":", ""), 16), int(found[2])
+
+    def received_slack_bytes(self) -> int:
+        """On ixgbe, some builds add each frame's preamble and gap to the bytes that it received."""
+        return WIRE_BYTES if "ixgbe" in self._control.ask(["port info 0"], 1)[0] else 0
 
     def shape(self, frames: Frames | None) -> None:
         self._control.do(["reset randoms all", "start all"])
@@ -104,18 +110,21 @@ class ProxPort:
 
     def _read(self) -> Reading:
         commands = [f"dp core stats {self._sender}", f"dp core stats {self._receiver}"]
-        commands.append(
-            "stats latency(0).tot.total,port(0).tx.packets,port(0).tx.bytes,port(0).imissed,port(0).ierrors"
-        )
+        commands.append("stats latency(0).tot.total," + ",".join(f"port(0).{name}" for name in PORT_COUNTERS))
         histogram = [f"lat all stats {self._receiver}"] if self.log else []
         answers = self._control.ask(commands + histogram, 3 + len(histogram) * (1 + BUCKETS))
-        sender, receiver, (seen, frames, size, *drops) = (
-            [int(word) for word in line.split(",")] for line in answers[:3]
-        )
+        sender, receiver, (seen, *port) = ([int(word) for word in line.split(",")] for line in answers[:3])
         if self.log and seen != self._logged:  # Or it is the histogram that was read last time.
             self.log.add(answers[3:])
         self._logged, self.hz = seen, sender[7]
+        counters = dict(zip(PORT_COUNTERS, port))
         # It calls the frames without its signature "not of the data plane".
         return Reading(
-            sender[6] / self.hz, sender[1], receiver[2], receiver[0] - receiver[2], sum(drops), (frames, size)
+            at_s=sender[6] / self.hz,
+            sent=sender[1],
+            plain=receiver[2],
+            stamped=receiver[0] - receiver[2],
+            dropped=counters["imissed"] + counters["ierrors"],
+            wire=(counters["tx.packets"], counters["tx.bytes"]),
+            arrived_wire=(counters["rx.packets"], counters["rx.bytes"]),
         )

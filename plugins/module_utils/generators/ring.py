@@ -126,12 +126,12 @@ class Tap:
     def expect(self, signature: bytes) -> None:
         """Count from zero the frames that end with these four bytes."""
         length, minus_four, to_index, load = (0x80, 0, 0, 0), (0x14, 0, 0, 4), (0x07, 0, 0, 0), (0x40, 0, 0, 0)
-        self._restart([length, minus_four, to_index, load, (0x15, 0, 1, int.from_bytes(signature, "big"))])
+        self._expect([length, minus_four, to_index, load, (0x15, 0, 1, int.from_bytes(signature, "big"))])
 
     def expect_esp(self) -> None:
         """Count from zero the IPv4 frames that carry ESP, bare or in UDP."""
         ethertype, protocol, udp_port = (0x28, 0, 0, 12), (0x30, 0, 0, 23), (0x28, 0, 0, 36)
-        self._restart(
+        self._expect(
             [
                 ethertype,
                 (0x15, 0, 6, 0x0800),
@@ -143,8 +143,12 @@ class Tap:
             ]
         )
 
-    def _restart(self, tests: Sequence[Instruction]) -> None:
-        self.attach([*tests, ACCEPT, REJECT])
+    def _expect(self, tests: Sequence[Instruction]) -> None:
+        self.restart([*tests, ACCEPT, REJECT])
+
+    def restart(self, program: Sequence[Instruction]) -> None:
+        """Count from zero what this filter accepts."""
+        self.attach(program)
         self.count()
         self._seen = 0
 

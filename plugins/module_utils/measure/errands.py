@@ -5,14 +5,12 @@ In a benchmark the controller does it. A module that is used alone runs a comman
 
 from __future__ import annotations
 
-import shlex
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ..errors import BenchError
-from ..host.shell import filled, run
-from ..values import mapping
+from .dut_commands import parse_dut_commands
 from .meter import Follower, InterruptedTrialError, Pending
 
 ERRANDS = ("reset", "change", "client")
@@ -21,13 +19,16 @@ ERRANDS = ("reset", "change", "client")
 class Errands:
     def __init__(self, params: dict[str, Any]) -> None:
         self._relayed = params.get("relayed") or ()
-        self._commands = {
-            name: [str(word) for word in argv] if isinstance(argv, list) else shlex.split(str(argv))
-            for name, argv in mapping(params.get("dut_commands"), "dut_commands", ERRANDS).items()
-        }
+        self._commands = parse_dut_commands(params.get("dut_commands"), ERRANDS)
 
     def has(self, errand: str) -> bool:
-        return errand in self._relayed or bool(self._commands.get(errand))
+        return errand in self._relayed or errand in self._commands
+
+    def censor(self, text: str) -> str:
+        """Hide the arguments of the user's commands in their output."""
+        for command in self._commands.values():
+            text = command.censor(text)
+        return text
 
     def require(self, errand: str, why: str) -> None:
         if not self.has(errand):
@@ -36,7 +37,7 @@ class Errands:
     def begin(self, errand: str, asker: Follower, **values: int) -> Pending:
         if errand not in self._commands:
             return asker.ask(errand, values)
-        future = ThreadPoolExecutor(1).submit(run, *(filled(word, values) for word in self._commands[errand]))
+        future = ThreadPoolExecutor(1).submit(self._commands[errand].run, values)
         return lambda: future.result() if future.done() else None
 
     def do(self, errand: str, asker: Follower, **values: int) -> str:

@@ -14,6 +14,7 @@ MAX_FRAMES = 1000
 
 class ExchangeSession(Session):
     method = "functional"
+    sends_load = False  # Nothing is sent but the frames that were given.
 
     def __init__(self, params: dict[str, Any]) -> None:
         super().__init__({**params, "max_load_pps": params.get("max_load_pps") or 1})
@@ -28,9 +29,6 @@ class ExchangeSession(Session):
     @property
     def estimate_s(self) -> float:
         return 2 * self._listen_s
-
-    def prepare(self, meter: Meter) -> None:
-        """Nothing is sent but the frames that were given."""
 
     def measure(self, meter: Meter) -> tuple[dict[str, Any], float]:
         captured = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
@@ -48,7 +49,8 @@ class GoodputSession(ProgramSession):
         size, transfers = FIRST_BYTES, list[Transfer]()
         while len(transfers) < self.count:
             output = self._errands.do("client", journal, seconds=self.duration_s, bytes=size)
-            transfer = parse_transfer(output, self._errands.do("reset", journal) if self._errands.has("reset") else "")
+            server = self._errands.do("reset", journal) if self._errands.has("reset") else ""
+            transfer = parse_transfer(output, server, self._errands.censor)
             counts = transfer.timed or transfer.actual_s > self.duration_s / 2
             self.note(None if counts else "sizing", transfer.actual_s, transfer.sent_bytes, transfer.received_bytes)
             journal.say(f"{transfer.gbps:.3f} Gbps for {transfer.actual_s:.1f} s")
@@ -65,7 +67,7 @@ class GoodputSession(ProgramSession):
         return figures
 
 
-def parse_transfer(client: str, server: str) -> Transfer:
+def parse_transfer(client: str, server: str, censor: Callable[[str], str] = str) -> Transfer:
     """Read iperf3's JSON, or the text of VPP's own programs. Bytes that are only sent may still be in a buffer."""
     try:
         if sent := re.search(r"CLIENT RESULTS: Streamed (\d+) bytes", client):
@@ -74,11 +76,11 @@ def parse_transfer(client: str, server: str) -> Transfer:
         else:
             report = json.JSONDecoder().raw_decode(client[re.search(r'\{\s*"', client).start() :])[0]  # type: ignore[union-attr]
             if "error" in report:
-                raise BenchError(f"iperf3 failed: {report['error']}")
+                raise BenchError(f"iperf3 failed: {censor(str(report['error']))}")
             out, back = report["end"]["sum_sent"], report["end"]["sum_received"]
             transfer = Transfer(int(out["bytes"]), int(back["bytes"]), _seconds(back["seconds"]), True)
     except (ValueError, LookupError, TypeError, AttributeError):
-        said = f"{client.strip()[-400:]}\n{server.strip()[-200:]}".strip()
+        said = f"{censor(client).strip()[-400:]}\n{censor(server).strip()[-200:]}".strip()
         raise BenchError(f"the programs' output holds no result: {said or 'it is empty'}") from None
     if not transfer.received_bytes:
         raise BenchError("no data reached the server")

@@ -23,8 +23,8 @@ def launch(module: AnsibleModule, method: str) -> None:
     from .worker import detach
 
     def start(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
-        sealed = params["sealed_generator"]
-        session = SESSIONS[method]({**params, "generator": json.loads(sealed) if sealed else params.get("generator")})
+        sealed = {name: params[f"sealed_{name}"] for name in ("generator", "dut_commands")}
+        session = SESSIONS[method]({**params, **{name: json.loads(text) for name, text in sealed.items() if text}})
         if check_mode:
             return {"estimate_s": session.estimate_s}
         if not os.environ.get(RUN_DIR_VARIABLE):  # Used alone, it would spoil the figures of whoever has the machine.

@@ -7,19 +7,21 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ..errors import BenchError
+from ..search.bounds import GoalResult
 from ..search.goal import PRESET_WAITS, PRESETS, parse_goals, preset_name
 from ..search.latency import measure_latency
 from ..search.mlrsearch import mlrsearch
 from ..search.mrr import mrr_burst
-from ..search.plrsearch import plrsearch
 from ..values import choice, integer, listed, mapping, number, rate_text
 from .exchange import ExchangeSession
+from .failure import Fault, Kind, MeasurementError
 from .goodput import GoodputSession
 from .http import HttpSession
 from .meter import Meter
 from .programs import ProgramSession
 from .reconf import ReconfSession
 from .session import Session
+from .soak import SoakSession
 
 
 class MrrSession(Session):
@@ -38,7 +40,7 @@ class MrrSession(Session):
     def measure(self, meter: Meter) -> tuple[dict[str, Any], float]:
         result = mrr_burst(meter.trial, self.max_load, self._count, self._duration_s)
         if not result.mean_pps:
-            raise BenchError("no frame came back at the maximum load")
+            raise MeasurementError(Fault(Kind.NO_THROUGHPUT, "no frame came back at the maximum load"))
         return asdict(result), self.max_load
 
 
@@ -92,43 +94,41 @@ class MlrSession(Session):
         goals = mlrsearch(
             meter.trial, self.goals, self.min_load, self.max_load, self._timeout_s, self.generator.stops_early
         )
-        result: dict[str, Any] = {"goals": {name: asdict(goal) for name, goal in goals.items()}, "latency": []}
+        self.result["goals"] = {name: asdict(goal) for name, goal in goals.items()}
+        if not any(goal.throughput_pps for goal in goals.values()):
+            raise MeasurementError(Fault(Kind.NO_THROUGHPUT, self._why_no_throughput(goals)))
+        return {"latency": []}, max(goal.lower_pps or self.min_load for goal in goals.values())
+
+    def _why_no_throughput(self, goals: dict[str, GoalResult]) -> str:
+        if self._limits_latency and self.generator.latency_fault:
+            return f"no load could meet a limit on latency: {self.generator.latency_fault}"
+        limits = {goal.limit for goal in goals.values()}
+        least = rate_text(self.min_load)
+        if "timeout" in limits:
+            return f"no throughput: the search found no good load in its timeout of {self._timeout_s:g} s"
+        if "generator" in limits:
+            return f"no throughput: the generator cannot offer even the minimum load of {least}"
+        excess = "loss or latency" if self._limits_latency else "loss"
+        return f"no throughput: too much {excess} even at the minimum load of {least}"
+
+    def afterwards(self, meter: Meter) -> None:
         options = self._latency
-        if options and (base_pps := goals[options["goal"]].lower_pps):
-            result["latency"] = measure_latency(
-                lambda load, stream: meter.other("latency", load, options["duration"], stream),
-                options["percents"],
-                base_pps,
-                self.min_load,
-            )
-        return result, max(goal.lower_pps or self.min_load for goal in goals.values())
-
-
-class SoakSession(Session):
-    method = "soak"
-
-    def __init__(self, params: dict[str, Any]) -> None:
-        super().__init__(params)
-        self._target = number(params["loss_ratio"], "loss_ratio", "ratio", low=1e-12, high=0.01)
-        self._duration_s = number(params["duration"], "duration", "s", low=10, high=30 * 86400)
-        self._precision = number(params.get("precision") or 0, "precision", "ratio", high=1)
-        self.parameters |= {"loss_ratio": self._target, "duration": self._duration_s, "precision": self._precision}
-
-    @property
-    def estimate_s(self) -> float:
-        return self._duration_s
-
-    def measure(self, meter: Meter) -> tuple[dict[str, Any], float]:
-        estimates = []
-        for estimate in plrsearch(meter.trial, self._target, self.min_load, self.max_load, self._duration_s):
-            estimates.append(asdict(estimate))
-            figure = f"{rate_text(estimate.critical_load_pps)} ± {rate_text(estimate.stdev_pps)}"
-            meter.follower.say(f"after {estimate.elapsed_s:.0f} s the critical load is {figure}")
-            precise = estimate.stdev_pps < self._precision * estimate.critical_load_pps
-            if precise and estimate.elapsed_s >= self._duration_s / 10:
-                break
-        final = {key: value for key, value in estimates[-1].items() if key != "elapsed_s"}
-        return {**final, "estimates": estimates}, max(self.min_load, estimate.critical_load_pps)
+        base_pps = self.result["goals"][options["goal"]]["lower_pps"] if options else None
+        if not (options and base_pps):
+            return
+        rows = measure_latency(
+            lambda load, stream: meter.other("latency", load, options["duration"], stream),
+            options["percents"],
+            base_pps,
+            self.min_load,
+        )
+        try:
+            for row in rows:
+                self.result["latency"].append(row)
+        except Exception as error:  # Whatever went wrong, the search's figures have been proved.
+            self.result["latency_error"] = str(error) if isinstance(error, BenchError) else repr(error)
+        if self.generator.latency_fault:
+            self.result.setdefault("latency_error", self.generator.latency_fault)
 
 
 SESSIONS: dict[str, Callable[[dict[str, Any]], Session | ProgramSession]] = {

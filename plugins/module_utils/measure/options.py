@@ -8,6 +8,7 @@ Spec = dict[str, dict[str, Any]]
 
 BASE: Spec = {
     "sealed_generator": {"type": "str", "no_log": True},
+    "sealed_dut_commands": {"type": "str", "no_log": True},
     "dut_commands": {"type": "dict"},
     "relayed": {"type": "list", "elements": "str"},
     "turn_lock": {"type": "path"},
@@ -87,6 +88,7 @@ MODULES = {
 _FROM_THE_PLAN = (
     "generator",
     "sealed_generator",
+    "sealed_dut_commands",
     "traffic",
     "port_names",
     "hold_s",

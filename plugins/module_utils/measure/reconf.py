@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from ..errors import BenchError
@@ -11,6 +12,7 @@ from ..generators.base import Request
 from ..search.goal import Goal, parse_goals
 from ..search.mlrsearch import mlrsearch
 from ..values import number, rate_text
+from .failure import Fault, Kind, MeasurementError
 from .meter import InterruptedTrialError, Meter, Pending, account, trial_record
 from .programs import figure
 from .session import Session
@@ -49,7 +51,8 @@ class ReconfSession(Session):
             goal = mlrsearch(meter.trial, [self._goal], self.min_load, self.max_load, SEARCH_TIMEOUT_S, stops)["ndr"]
             result["goals"], load, limit = {"ndr": vars(goal)}, goal.lower_pps, goal.limit
             if not load:
-                raise BenchError("no load is free of loss, so a change's own loss cannot be told from the rest")
+                text = "no load is free of loss, so a change's own loss cannot be told from the rest"
+                raise MeasurementError(Fault(Kind.NO_THROUGHPUT, text))
         meter.follower.say(f"changing the DUT under {rate_text(load)}")
         change = _Change(
             lambda: self.errands.begin("change", meter.follower), self._margin_s, load, self.generator.arrived
@@ -63,17 +66,18 @@ class ReconfSession(Session):
             raise BenchError("the controller fell silent during the change, which cannot be made twice") from None
         if change.took_s is None:
             raise BenchError(f"the change did not end in {self._timeout_s:g} s; raise change_timeout")
-        if fault := meter.fault(counts):
-            raise BenchError(f"the trial under the change was invalid: {fault}")
+        if fault := meter.fault(request, counts):
+            raise MeasurementError(replace(fault, text=f"the trial under the change was invalid: {fault.text}"))
         trial = account(Request(load, counts.actual_s, request.late_wait_s), counts)
         meter.other_trials.append({**trial_record(trial), "purpose": "change"})
         if not change.recovered:  # Or the generator fell short, which a trial of its own tells apart.
             check = Request(load, 1.0, max(0.5, request.late_wait_s))
             if (still := account(check, meter.send(check)).dut_loss_ratio) > 1 - RECOVERED:
-                raise BenchError(
+                text = (
                     f"{MOST_MARGINS * self._margin_s:g} s after the change the DUT still loses {still:.0%} of"
                     f" {rate_text(load)}, so its blocked time is unknown; lower load_pps, or raise margin_s"
                 )
+                raise MeasurementError(Fault(Kind.BROKE, text))
         lost = max(0, trial.offered - trial.forwarded - trial.tg_dropped)
         # Frames that the generator held back might have been lost too.
         short = "generator" if trial.unsent > 0.01 * trial.offered else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .histogram import Histogram
@@ -11,6 +11,8 @@ from .trial import Trial
 STREAM_PPS = 9000.0
 # On a slow DUT a full stream would turn 90% of its throughput into an overload.
 MAX_STREAM_SHARE = 0.025
+IDLE_SHARE = 2 * MAX_STREAM_SHARE  # At 0% the load is never more than the two streams themselves.
+MAX_SHORTFALL = 0.02
 MAX_MEAN_DOUBT = 0.05
 PERCENTILES = {"p50": 50.0, "p90": 90.0, "p99": 99.0, "p999": 99.9}
 
@@ -21,14 +23,24 @@ def stream_pps(load: float) -> float:
 
 def measure_latency(
     trial: Callable[[float, float], Trial], percents: Sequence[float], base_pps: float, min_load: float
-) -> list[dict[str, Any]]:
+) -> Iterator[dict[str, Any]]:
     """Run `trial(load, latency_pps)` at each percentage, and describe each direction."""
-    rows = []
+    idle_pps = min(min_load, IDLE_SHARE * base_pps)
     for percent in percents:
-        result = trial(max(min_load, base_pps * percent / 100), stream_pps(base_pps))
-        shared = {"percent": percent, "load_pps": result.load_pps, "stream_pps": stream_pps(base_pps)}
-        rows += [{**shared, "direction": i, **summary(histogram)} for i, histogram in enumerate(result.latency)]
-    return rows
+        # The minimum load is the search's. Here it would turn a slow DUT's 10% into 50%.
+        result = trial(base_pps * percent / 100 if percent else idle_pps, stream_pps(base_pps))
+        sent_share = result.offered / max(1, result.offered + result.unsent)
+        load_pps, real_percent = result.load_pps, percent
+        if sent_share < 1 - MAX_SHORTFALL:
+            load_pps, real_percent = load_pps * sent_share, float(f"{percent * sent_share:.2g}")
+        shared = {
+            "percent": real_percent,
+            "asked_percent": percent,
+            "load_pps": load_pps,
+            "stream_pps": stream_pps(base_pps),
+        }
+        for direction, histogram in enumerate(result.latency):
+            yield {**shared, "direction": direction, **summary(histogram)}
 
 
 def summary(histogram: Histogram) -> dict[str, Any]:

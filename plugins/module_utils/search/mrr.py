@@ -9,6 +9,8 @@ from .trial import RunTrial, Trial
 
 # A DUT that loses less than this of what a struggling generator sent has not shown its own limit.
 CLEAR_OVERLOAD = 0.05
+# A generator that falls short in a few trials may lower the mean by so much before it is named as the limit.
+MAX_GENERATOR_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ def mrr_burst(trial: RunTrial, max_load: float, count: int, duration_s: float) -
     rates = [each.forwarded / each.actual_s for each in trials]
     limits = [_limit(each) for each in trials]
     limit = next((name for name in ("generator", "max_load") if 2 * limits.count(name) >= count), None)
+    own_rates = [rate for rate, each in zip(rates, limits) if each != "generator"]
+    if own_rates and statistics.fmean(rates) < (1 - MAX_GENERATOR_SHARE) * statistics.fmean(own_rates):
+        limit = "generator"
     return MrrResult(statistics.fmean(rates), statistics.stdev(rates) if count > 1 else 0.0, limit)
 
 

@@ -14,25 +14,28 @@ from .paths import Path
 def planned_arrival(test: Test, path: Path, traffic: dict[str, Any], external: bool) -> list[dict[str, Any]]:
     """Describe each direction's frames at the far port. A TRex profile's are its author's affair."""
     directions = parse_traffic(traffic).directions
-    plain_bytes = statistics.fmean(frame_sizes(traffic["frame"])) if directions else 0
+    if not directions or "transactions" in traffic:
+        return []
+    plain_bytes = statistics.fmean(frame_sizes(traffic["frame"]))
+    overhead = statistics.fmean(test.wire_sizes(traffic["frame"])) - plain_bytes
     ends = tg_ends(test, path)
     arrival = []
     for index in range(len(directions)):
         added = _added_bytes(path, directions, index, external)
-        if len(path.hops) == 1:  # No second DUT takes a block's header off again.
-            overhead = statistics.fmean(test.wire_sizes(traffic["frame"])) - plain_bytes
+        planned = {"routed": test.routed, "network": str(ends[1 - index].prefix)}
+        if overhead and _may_keep_headers(test, path):
             if overhead > max(direction.added_bytes for direction in directions):
                 added.append(added[0] + overhead)
-            elif overhead and len(directions) == 1:
+                del planned["network"]  # The outer header's destination is the tunnel's affair.
+            elif len(directions) == 1:
                 added.append(overhead)
-        arrival.append(
-            {
-                "frame_bytes": sorted({plain_bytes + each for each in added}),
-                "routed": test.routed,
-                "network": str(ends[1 - index].prefix),
-            }
-        )
+        arrival.append({**planned, "frame_bytes": sorted({plain_bytes + each for each in added})})
     return arrival
+
+
+def _may_keep_headers(test: Test, path: Path) -> bool:
+    """Say whether a header that a block adds may reach the TG, since no second DUT takes it off."""
+    return len(path.hops) == 1 or bool(test.most("rewrites_ip_header"))
 
 
 def _added_bytes(path: Path, directions: tuple[Direction, ...], index: int, external: bool) -> list[float]:

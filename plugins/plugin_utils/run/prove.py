@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils.duts.control import COUNTED
-from ...module_utils.measure.prepare import MARKER_FRAMES
+from ...module_utils.measure.paths import MARKER_FRAMES
 from ..plan.paths import Path
 
 
