@@ -120,7 +120,11 @@ def _digests(step: Step) -> dict[str, str]:
             for name, value in step.action.host_variables(host, prefix).items():
                 if value not in (None, "", []) and name not in _SET_BY_A_RUN:
                     found.setdefault(name, []).append(str(value))
-    return {name: salted(step.run.folder.name, values) for name, values in found.items()}
+    salt = step.run.folder.name
+    return {
+        name: secret_digest(salt, values) if "@" in str(values) else salted(salt, values)
+        for name, values in found.items()
+    }
 
 
 def _inventory_digests(step: Step, asked: dict[str, Any]) -> dict[str, str]:
