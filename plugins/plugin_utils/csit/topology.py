@@ -80,7 +80,7 @@ def _load(path: Path) -> object:
         raise BenchError(str(error.strerror)) from None
     except yaml.MarkedYAMLError as error:  # Its own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 0
-        problem = re.sub(r"['\"].*", "...", str(error.problem))
+        problem = re.sub(r"['\"].*", "(not shown)", str(error.problem))
         advice = "If it holds a password, put that in quotes"
         raise BenchError(f"line {line} is not valid YAML: {problem}. {advice}") from None
     except yaml.YAMLError:

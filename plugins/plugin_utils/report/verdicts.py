@@ -112,7 +112,7 @@ def _judge_alone(change: Change, threshold_percent: float, across_goals: bool) -
 
 def _max_load(test: Measured, figure: Figure) -> float:
     """A result that was imported does not hold it."""
-    return min(result.get("max_load_pps", figure.mean) for result in test.results if has_figures(result))
+    return min(result.get("max_load_pps", figure.mean or 0) for result in test.results if has_figures(result))
 
 
 def _always_at_max_load(test: Measured, figure: Figure) -> bool:
