@@ -90,3 +90,17 @@ def pci_device(root, address, driver, *, group=None, kind="0x020000", device="80
         "in_use": False,
         **facts,
     }
+
+
+def hybrid(root, big_cores, little_cores):
+    """Write an Intel CPU whose performance cores have two threads each, and come before its efficiency cores."""
+    server(root, 1, big_cores, 2, numbering="adjacent")
+    base, first_little, count = root / "sys/devices/system", 2 * big_cores, 2 * big_cores + little_cores
+    for cpu in range(first_little, count):
+        put(base, f"cpu/cpu{cpu}/topology/thread_siblings_list", cpu)
+        put(base, f"cpu/cpu{cpu}/topology/physical_package_id", 0)
+    put(base, "cpu/online", f"0-{count - 1}")
+    put(base, "node/node0/cpulist", f"0-{count - 1}")
+    put(root, "sys/devices/cpu_core/cpus", f"0-{first_little - 1}")
+    put(root, "sys/devices/cpu_atom/cpus", f"{first_little}-{count - 1}")
+    return root

@@ -20,13 +20,17 @@ class Rss:
     addresses: bool = True
     udp_ports: bool = True
     tcp_ports: bool = True
-    random_key: bool = False  # The driver draws a new key at each start.
+    toeplitz: bool = True
+    key: str | None = None  # Its first 40 bytes, if the driver does not draw a new one at each start.
+    table_size: int = 128  # The entries of the redirection table, which name the queues in turn.
 
 
 NO_RSS = Rss(addresses=False, udp_ports=False, tcp_ports=False)
-_RDMA_RSS = Rss(udp_ports=False)  # VPP's own driver asks for addresses and TCP ports.
-_RANDOM_KEY = Rss(random_key=True)
-_RANDOM_KEY_WITHOUT_UDP_PORTS = Rss(udp_ports=False, random_key=True)
+_WITHOUT_UDP_PORTS = Rss(udp_ports=False)
+_OLDER_INTEL_RSS = Rss(key="6d5a56da255b0ec24167253d43a38fb0d0ca2bcbae7b30b477cb2da38030f20c6a42b73bbeac01fa")
+_I40E_RSS = Rss(key="4439796bb54c5023b675ea5b124f9f30b8a2c03ddfdc4d02a08c9b334af64a4c05c6fa343958d855", table_size=512)
+_MLX5_RSS = Rss(key="2cc681d15bdbf4f7fca28319db1a3e946b9e38d92c9c03d1ad9944a7d9563d59063c25f3fc1fdc2a", table_size=512)
+_RDMA_RSS = replace(_MLX5_RSS, udp_ports=False)  # VPP's own driver asks for addresses and TCP ports.
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class Family:
     needs_scatter: bool = False  # A frame larger than one buffer is refused unless scattered receive is asked for.
     counts_each_queue: bool = True  # DPDK's statistics tell its receive queues apart.
     dpdk_rss: Rss = Rss()
-    kernel_rss: Rss = _RANDOM_KEY
+    kernel_rss: Rss = Rss()
     lldp: LldpFlag | None = None
     firmware: str | None = None  # A file under /lib/firmware, which DPDK can read only uncompressed.
     libraries: tuple[str, ...] = ()
@@ -87,7 +91,9 @@ class Family:
         """Return what is hashed under one of the values of `benchmark_drivers`."""
         if driver == "rdma":
             return _RDMA_RSS
-        if driver in ("vfio-pci", "mlx5", "iavf"):
+        if driver == "iavf":
+            return replace(_I40E_RSS, table_size=64)
+        if driver in ("vfio-pci", "mlx5"):
             return self.dpdk_rss
         return self.kernel_rss
 
@@ -96,10 +102,11 @@ UNKNOWN = Family()
 IXGBE = Family(
     kernel_drivers=("ixgbe",),
     dpdk_drivers=("net_ixgbe",),
+    dpdk_rss=_OLDER_INTEL_RSS,
     max_mtu=9710,
     max_rx_queues=16,
     counts_each_queue=False,
-    kernel_rss=_RANDOM_KEY_WITHOUT_UDP_PORTS,
+    kernel_rss=_WITHOUT_UDP_PORTS,
     trex=Trex(hardware_filter=True, filter_sees_vlan=False, counts_bytes_exactly=True),
 )
 IXGBE_VF = Family(
@@ -109,11 +116,12 @@ IXGBE_VF = Family(
     max_rx_queues=4,
     counts_each_queue=False,
     trex=Trex(most_cores=2),
-    kernel_rss=_RANDOM_KEY_WITHOUT_UDP_PORTS,
+    kernel_rss=_WITHOUT_UDP_PORTS,
 )
 I40E = Family(
     kernel_drivers=("i40e",),
     dpdk_drivers=("net_i40e",),
+    dpdk_rss=_I40E_RSS,
     iavf=True,
     max_mtu=9702,
     lldp=LldpFlag(name="disable-fw-lldp", quiet="on", usual="off"),
@@ -127,7 +135,6 @@ ICE = Family(
     lldp=LldpFlag(name="fw-lldp-agent", quiet="off", usual="on"),
     firmware="intel/ice/ddp/ice.pkg",
     rdma_driver="irdma",
-    dpdk_rss=_RANDOM_KEY,
     trex=Trex(
         hardware_filter=True,
         filter_works=False,
@@ -142,25 +149,26 @@ IAVF = Family(
     iavf=True,
     max_mtu=9702,
     max_rx_queues=16,
-    dpdk_rss=_RANDOM_KEY,
     trex=Trex(most_cores=14),
 )
 IGB = Family(
     kernel_drivers=("igb",),
     dpdk_drivers=("net_e1000_igb",),
+    dpdk_rss=_OLDER_INTEL_RSS,
     max_mtu=9216,
     max_rx_queues=8,
     counts_each_queue=False,
-    kernel_rss=_RANDOM_KEY_WITHOUT_UDP_PORTS,
+    kernel_rss=_WITHOUT_UDP_PORTS,
     trex=Trex(hardware_filter=True, most_cores=2),
 )
 IGC = Family(
     kernel_drivers=("igc",),
     dpdk_drivers=("net_igc",),
+    dpdk_rss=_OLDER_INTEL_RSS,
     max_mtu=9216,
     max_rx_queues=4,
     trex=Trex(most_cores=2),
-    kernel_rss=_RANDOM_KEY_WITHOUT_UDP_PORTS,
+    kernel_rss=_WITHOUT_UDP_PORTS,
 )
 E1000 = Family(
     kernel_drivers=("e1000", "e1000e"),
@@ -175,6 +183,7 @@ MLX5 = Family(
     dpdk_drivers=("mlx5_pci", "net_mlx5"),
     bifurcated=True,
     mlx5=True,
+    dpdk_rss=_MLX5_RSS,
     max_mtu=9978,
     needs_scatter=True,
     libraries=("libibverbs.so.1", "libmlx5.so.1"),
@@ -199,14 +208,13 @@ MANA = Family(
     bridges=False,
     trex=Trex(arguments=("--mana-so",)),
 )
-# A VPC carries an MTU of 9001, and most instances have 8 queues.
+# A VPC carries an MTU of 9001. An instance has from 8 to 32 queues.
 ENA = Family(
     kernel_drivers=("ena",),
     dpdk_drivers=("net_ena",),
     bridges=False,
     max_mtu=9001,
     max_rx_queues=32,
-    dpdk_rss=_RANDOM_KEY,
     trex=Trex(most_cores=6),
 )
 # VPP never asks virtio for RSS. The hypervisor chooses the queue.
@@ -218,7 +226,7 @@ VIRTIO = Family(
     kernel_rss=NO_RSS,
     trex=Trex(most_cores=1),
 )
-VETH = Family(kernel_drivers=("veth",), dpdk_drivers=("net_af_packet",), kernel_rss=Rss())
+VETH = Family(kernel_drivers=("veth",), dpdk_drivers=("net_af_packet",), kernel_rss=Rss(toeplitz=False))
 FAMILIES = (IXGBE, IXGBE_VF, I40E, ICE, IAVF, IGB, IGC, E1000, MLX5, MLX4, MANA, ENA, VIRTIO, VETH)
 
 

@@ -11,7 +11,6 @@ from ...module_utils.host.pcie import Link
 from ...module_utils.host.siblings import check_siblings
 from .found import check_model, family_found
 from .inventory import Node, Port
-from .memory import hugepages_mb
 from .placement import Facts, find_nic
 from .plan import Plan
 
@@ -123,12 +122,3 @@ def check_claimed(plan: Plan, node: Node, facts: Facts, heard: dict[str, str]) -
             )
         if nic["mtu"] < plan.mtu:
             raise BenchError(f"{port} has an MTU of {nic['mtu']}, and the largest frame needs {plan.mtu}")
-
-
-def check_hugepages(host: str, facts: Facts, numa: int, needed_mb: float, user: str) -> None:
-    free_mb = hugepages_mb(facts, numa)
-    if free_mb < needed_mb:
-        raise BenchError(
-            f"{host}: {user} needs {needed_mb:,.0f} MB of hugepages on NUMA node {numa},"
-            f" and {free_mb:,.0f} MB are free; run provision.yml"
-        )

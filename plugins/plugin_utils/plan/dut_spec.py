@@ -11,10 +11,9 @@ from ...module_utils.host.cores import Core
 from ...module_utils.host.pci import VFIO
 from .addresses import dut_sides
 from .card_obstacles import is_jumbo, mtu_for
-from .checks import check_hugepages
 from .functions import fit_functions
 from .inventory import Port
-from .memory import check_one_size, fit_pages, size_memory
+from .memory import check_hugepages, fit_pages, size_memory
 from .paths import Hop
 from .placement import DoesNotFitError, Host, Placement
 from .plan import Case, Plan
@@ -100,7 +99,7 @@ def dut_spec(
         _check_hugepages(case, hop, host, placement, startup, pages.needed_mb)
         if kind.role and kind.template:
             if startup["hugepages"]:
-                check_one_size(hop.node.name, host.facts, placement.numa, pages)
+                check_hugepages(hop.node.name, host.facts, placement.numa, pages.needed_mb, case.dut, pages.size)
             context = {**startup, "plugins": blocks["plugins"], "run_dir": hop.node.run_dir, "pages": pages}
             context["stanzas"] = Stanzas(of_blocks=blocks["stanzas"], of_user=startup["stanzas"])
             startup["file"] = render_role_template(kind.role, kind.template, context)

@@ -25,7 +25,7 @@ def check_model(port: Port, nic: Nic) -> None:
         return
     if found := card_with_id(device_id):
         raise BenchError(
-            f"{port}: the inventory says nic: {port.nic}, and the card is a {found.name} (PCI ID {device_id});"
+            f"{port}: the inventory says nic: {port.nic}, and the card is the model {found.name} (PCI ID {device_id});"
             f" set nic: {found.name}, or check the port's address"
         )
     # A VF, or a model that the table lacks, tells only its family.

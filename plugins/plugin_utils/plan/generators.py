@@ -11,9 +11,10 @@ from ...module_utils.generators.registry import GENERATORS
 from ...module_utils.generators.traffic import parse_traffic
 from ...module_utils.host.cores import cpus_of
 from ...module_utils.host.siblings import check_siblings
-from .checks import check_hugepages, nic_of
+from .checks import nic_of
 from .connections import wrk_generator
 from .inventory import Port
+from .memory import check_hugepages
 from .placement import Host, usable_cores
 from .plan import Case, Plan
 from .templates import traffic_for
@@ -90,10 +91,20 @@ def _trex(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGe
     for node, needed_mb in layout.hugepages_mb.items():
         check_hugepages(plan.testbed.tg.name, host.facts, node, needed_mb, "TRex")
     options: dict[str, Any] = {"dir": setup["dir"], "link_gbps": _link_gbps(case)}
+    if case.test.traffic.profile:
+        options |= {"dst_macs": _next_hop_macs(case, macs), "one_way": case.test.traffic.one_way}
     if layout.low_end:
         options["tolerance_s"] = SHARED_CPU_TOLERANCE_S
     server = {**server, "run_dir": plan.testbed.tg.run_dir}
     return FittedGenerator(options, server, layout.cpus, trex_cores=len(layout.workers) or 1)
+
+
+def _next_hop_macs(case: Case, macs: dict[Port, str]) -> list[str]:
+    """Return where each TG port sends a frame for which a profile names no address."""
+    ports = case.path.tg_ports
+    if not (case.test.routed and case.path.hops):
+        return [macs[ports[1]], macs[ports[0]]]
+    return [(case.dut == "external" and port.gateway_mac) or macs[case.path.peer(port)] for port in ports]
 
 
 def _link_gbps(case: Case) -> float:

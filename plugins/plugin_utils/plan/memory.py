@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils.errors import BenchError
 from ...module_utils.host.cpu_facts import page_mb
-from .placement import Facts
+from .placement import DoesNotFitError, Facts
 from .stanzas import buffers_asked_for, heap_mb_asked_for
 
 DPDK_MB = 64  # For its rings and its own tables.
@@ -23,17 +23,14 @@ class Pages:
     nodes_without_buffers: list[int]
 
 
-def hugepages_mb(facts: Facts, numa: int, count: str = "free") -> float:
-    """Add up a node's pools. `count` is `free` or `total`."""
-    return float(sum(page_mb(size) * pool[count] for size, pool in _pools(facts, numa).items()))
+def hugepages_mb(facts: Facts, numa: int, count: str, size: str | None = None) -> float:
+    """Add up a node's pools, or take that of one size. `count` is `free` or `total`."""
+    pools = _pools(facts, numa)
+    return float(sum(page_mb(each) * pool[count] for each, pool in pools.items() if size in (None, each)))
 
 
 def _pools(facts: Facts, numa: int) -> dict[str, dict[str, int]]:
     return next(dict(node["hugepages"]) for node in facts["numa"] if node["id"] == numa)
-
-
-def _free_mb(facts: Facts, numa: int, size: str) -> float:
-    return page_mb(size) * _pools(facts, numa).get(size, {}).get("free", 0)
 
 
 def size_memory(startup: dict[str, Any], tables_mb: int, buffer_kb: float) -> dict[str, Any]:
@@ -64,20 +61,27 @@ def fit_pages(facts: Facts, numa: int, startup: dict[str, Any], buffer_kb: float
         return sum(math.ceil(part / page_mb(size)) * page_mb(size) for part in parts)
 
     sizes = sorted({USUAL_PAGE, *(size for size in _pools(facts, numa) if page_mb(size) >= 2)}, key=page_mb)
-    enough = [size for size in sizes if _free_mb(facts, numa, size) >= needed_mb(size)]
-    size = enough[0] if enough else max(sizes, key=lambda each: _free_mb(facts, numa, each))
+    enough = [size for size in sizes if hugepages_mb(facts, numa, "free", size) >= needed_mb(size)]
+    size = enough[0] if enough else max(sizes, key=lambda each: hugepages_mb(facts, numa, "total", each))
     others = (node["id"] for node in facts["numa"] if node["id"] != numa and node.get("memory_mb") != 0)
-    short = [node for node in others if _free_mb(facts, node, size) < buffers_mb + DPDK_MB]
+    short = [node for node in others if hugepages_mb(facts, node, "free", size) < buffers_mb + DPDK_MB]
     return Pages(size=size, needed_mb=needed_mb(size), nodes_without_buffers=short)
 
 
-def check_one_size(host: str, facts: Facts, numa: int, pages: Pages) -> None:
-    """VPP cannot add up pages of two sizes."""
-    if (free_mb := _free_mb(facts, numa, pages.size)) < pages.needed_mb:
-        raise BenchError(
-            f"{host}: VPP needs {pages.needed_mb:,.0f} MB in hugepages of one size on NUMA node {numa},"
-            f" and {free_mb:,.0f} MB are free in {pages.size} pages; raise host_tuning_hugepages and run provision.yml"
+def check_hugepages(host: str, facts: Facts, numa: int, needed_mb: float, user: str, size: str | None = None) -> None:
+    """A pool that is too small leaves a test out. One that is missing, or in other hands, is a fault of the host.
+
+    `size` is given for a program that cannot add up pages of two sizes.
+    """
+    total_mb, free_mb = (hugepages_mb(facts, numa, count, size) for count in ("total", "free"))
+    need = f"{host}: {user} needs {needed_mb:,.0f} MB of {f'{size} ' if size else ''}hugepages on NUMA node {numa}"
+    if 0 < total_mb < needed_mb:
+        raise DoesNotFitError(
+            f"{need}, which has {total_mb:,.0f} MB; raise host_tuning_hugepages and run provision.yml"
         )
+    if free_mb < needed_mb:
+        remedy = "stop the program that holds the others" if total_mb else "run provision.yml"
+        raise BenchError(f"{need}, and {free_mb:,.0f} MB are free; {remedy}")
 
 
 def _is_vpp(startup: dict[str, Any]) -> bool:

@@ -24,11 +24,13 @@ argument_specs:
         type: str
         default: https://trex-tgn.cisco.com/trex/release/{{ trex_version }}.tar.gz
       trex_checksum:
-        description: The tarball's SHA-256. Needed unless it is a local file or comes over verified HTTPS.
+        description: >-
+          The tarball's SHA-256. That of the default release is built in. Another download needs it unless its server's
+          certificate can be verified, which that of TRex's own site cannot.
         type: str
         default: ""
       trex_validate_certs:
-        description: Verify the download server's certificate.
+        description: Verify the download server's certificate. TRex's own site is not verified when the checksum is known.
         type: bool
         default: true
       trex_ports:
@@ -37,11 +39,15 @@ argument_specs:
         default: "{{ (testbed_ports | default({})).values() | list | batch(2) | first | default([]) }}"
         elements: dict
       trex_cores:
-        description: The most cores that send. Two more serve control and latency. 0 is 8, or 16 for ports of 100 Gbps, or fewer if the card has few queues.
+        description: >-
+          The most cores that send. Two more serve control and latency.
+          0 is 8, or 16 for ports of 100 Gbps, or fewer if the card has few queues.
         type: int
         default: 0
       trex_memory_mb:
-        description: Its memory, on the NUMA node of its ports. 0 is 4096, or 8192 with over 8 cores if the node has that much in hugepages, or at most 1024 if one core sends.
+        description: >-
+          Its memory, on the NUMA node of its ports.
+          0 is 4096, or 8192 with over 8 cores if the node has that much in hugepages, or at most 1024 if one core sends.
         type: int
         default: 0
       trex_arguments:

@@ -4,11 +4,16 @@
     name: dataplane.bench.tg_python
   when: tg_python_interpreter is not defined
 
-- name: Install the firewall tool that keeps its control ports private
+- name: Look for a ConnectX card
+  ansible.builtin.stat:
+    path: /sys/bus/pci/drivers/mlx5_core
+  register: _trex_connectx
+
+- name: Install the tools that keep its control ports private, and that tune a ConnectX
   ansible.builtin.include_role:
     name: dataplane.bench.packages
   vars:
-    packages_programs: [nft]
+    packages_programs: "{{ ['nft'] + (['setpci'] if _trex_connectx.stat.exists else []) }}"
 
 - name: Look for the server
   ansible.builtin.stat:
