@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.generators import PYTHONPATH
-from tests.support.playbooks import ONE_SHORT_TRIAL, ROOT, benchmark
+from tests.support.playbooks import ONE_SHORT_TRIAL, ROOT, benchmark, play_tasks
 
 GENERATOR = {
     "type": "command",
@@ -27,7 +27,7 @@ def script(path, text):
 @pytest.fixture
 def own_configuration(tmp_path, monkeypatch):
     def configure(**settings):
-        shell = script(tmp_path / "shell", 'printf "Welcome\\n0"; exec /bin/sh "$@"')
+        shell = script(tmp_path / "shell", 'printf "3 updates found today, 1 missing font\\n0"; exec /bin/sh "$@"')
         settings |= {
             "collections_path": ROOT / "collections",
             "executable": shell,
@@ -41,8 +41,33 @@ def own_configuration(tmp_path, monkeypatch):
     return configure
 
 
+def test_every_call_of_a_module_is_reported_once(tmp_path, own_configuration):
+    own_configuration()
+    direction = {"src_ip": "198.18.0.2", "dst_ip": "198.19.0.2"}
+    vxlan = {"src_ip": "198.18.0.2", "dst_ip": "198.18.0.1", "vni": 1, "inner_mac": "02:00:00:00:00:01"}
+    options = {"generator": GENERATOR, "max_load_pps": "1 Mpps", "trial_count": 1}
+    looped = {
+        "name": "Switch",
+        "dataplane.bench.mrr_burst": {**options, "traffic": {"directions": ["{{ item }}"]}},
+        "loop": [direction | {"vxlan": vxlan}, direction | {"vlans": [10]}, direction | {"vlans": [10]}],
+    }
+    dead = {**options, "generator": {"type": "command", "argv": ["false"]}}
+    ignored = {"name": "Dead", "dataplane.bench.mrr_burst": dead, "ignore_errors": True}
+    report = {"ansible.builtin.include_role": {"name": "dataplane.bench.report"}}
+    play_tasks(tmp_path, [{**ignored, "name": "Yesterday", "dataplane.bench.mrr_burst": options}])
+
+    outcome = play_tasks(tmp_path, [looped, ignored, report])
+    assert "1 of 4 tests failed" in outcome.output, outcome.output
+    names = [tuple(result["identity"][key] for key in ("test", "tag", "repeat")) for result in outcome.results]
+    assert names == [("Switch", "1", 1), ("Switch", "2", 1), ("Switch", "2", 2), ("Dead", "", 1)]
+    wire_bytes = [gbps["value"] * 1e9 / 8 / pps["value"] for pps, gbps in (r["metrics"] for r in outcome.results[:3])]
+    assert wire_bytes == pytest.approx([134, 88, 88])
+
+
 def test_an_embedded_run_installs_outside_its_lab_and_fails_only_what_lacks_something(tmp_path, own_configuration):
-    own_configuration(strategy="free", any_errors_fatal=True, hash_behaviour="merge", private_role_vars=True, forks=1)
+    own_configuration(
+        strategy="free", any_errors_fatal=True, hash_behaviour="merge", private_role_vars=True, forks=1, task_timeout=1
+    )
     seen = tmp_path / "seen.json"
     results = tmp_path / "results"
     script(

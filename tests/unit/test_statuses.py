@@ -68,7 +68,7 @@ def test_a_profile_whose_sizes_were_not_seen_has_no_bandwidth():
 
 
 @pytest.mark.parametrize(
-    ("name", "status"), [("mrr", "passed"), ("ndrpdr", "partial"), ("soak", "partial"), ("failed", "failed")]
+    ("name", "status"), [("mrr", "passed"), ("ndrpdr", "partial"), ("soak", "failed"), ("failed", "failed")]
 )
 def test_a_result_of_format_1_opens_whole_with_todays_status(name, status):
     path = ROOT / f"tests/formats/1/{name}.json"

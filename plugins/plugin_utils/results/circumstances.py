@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .identity import NONE, Parts, Result, settings_of
-from .identity import differences as differences
 
 # These differ between runs on an unchanged machine, or only name a port.
 _RESTLESS = frozenset(

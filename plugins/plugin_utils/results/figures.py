@@ -9,14 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .identity import LAB_KEYS as LAB_KEYS
-from .identity import TEST_KEYS as TEST_KEYS
-from .identity import Parts, Result, differences, identity_of
-from .identity import goal_of as goal_of
-from .identity import key_of as key_of
-from .identity import physical_cores as physical_cores
-from .status import STATUSES as STATUSES
-from .status import has_figures, is_failure
+from .identity import TEST_KEYS, Parts, Result, differences, goal_of, identity_of, key_of
+from .status import STATUSES, has_figures, is_failure
 
 Metric = dict[str, Any]
 AT_LEAST = ("generator", "max_load", "timeout")

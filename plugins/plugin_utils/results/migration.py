@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .result import FORMAT, Result
-from .status import FAILED, PARTIAL, PASSED, status_of
+from .status import FAILED, PASSED, status_of
 
 
 def upgraded(result: Result) -> Result:
@@ -13,5 +13,5 @@ def upgraded(result: Result) -> Result:
     status = result["status"]
     limits = [metric["limit"] for metric in result["metrics"] if not metric["labels"]]
     if status not in (PASSED, FAILED) and any(limits):
-        status = PARTIAL if "min_load" in limits else status_of(*limits)
+        status = status_of(*limits)
     return {**result, "format": FORMAT, "status": status}

@@ -13,9 +13,8 @@ from pathlib import Path
 
 from ...module_utils import values
 from ...module_utils.errors import BenchError
-from .figures import TEST_KEYS, physical_cores
+from .identity import TEST_KEYS, physical_cores
 from .result import Result
-from .store import result_path
 
 KEYS = (*TEST_KEYS, "build", "variant")
 PREVIOUS = "previous"
@@ -94,14 +93,6 @@ def _runs(pattern: Path, variable: str) -> list[Path]:
 
 def _is_run(path: Path) -> bool:
     return (path / "tests").is_dir()
-
-
-def not_measured_since(run: Path, results: Sequence[Result]) -> list[Result]:
-    """Leave out the results of each DUT and testbed that a later run beside this one has measured too."""
-    later = [path for path in run.parent.glob("[0-9]*") if path.name > run.name]
-    places = [result_path(Path(), result["identity"]).parent for result in results]
-    stale = {place for place in set(places) if any((path / place).is_dir() for path in later)}
-    return [result for result, place in zip(results, places, strict=True) if place not in stale]
 
 
 def earlier_runs(run: Path) -> list[Path]:

@@ -11,18 +11,17 @@ from ...module_utils.errors import BenchError
 from ...module_utils.measure.options import MODULES
 from ..plan.connections import errands_of
 from ..plan.fit import Fitted
-from ..plan.functions import CAVEATS
 from ..report.table import headline
 from ..results.environment import environment
 from ..results.hints import with_hints
-from ..results.result import Result, dut_record, failed, joined, now, with_measurement, with_runtime
+from ..results.result import dut_record, failed, joined, now
 from ..results.status import is_failure
 from ..results.store import write_result
 from .action import cause_of
 from .bisecting import choose_build
 from .checking import check_frames
 from .interim import refresh_report
-from .prove import exceeded, judged_proofs, unproved, whereabouts
+from .outcome import result_of
 from .relay import close_relay, open_relay, run_errand
 from .state import CaseState
 from .step import Step
@@ -124,7 +123,7 @@ def record(step: Step) -> None:
         step.work.save(True, "recorded", step.testbed, step.args["case"])
         return
     try:
-        result = _result(state)
+        result = result_of(state)
         result["environment"] = _environment(step, state)
         write_result(step.run.folder, result)
     except Exception as error:  # If this result cannot be written either, the disk is at fault, and the run ends.
@@ -151,51 +150,6 @@ def _clear_up(step: Step, state: CaseState) -> None:
 def _environment(step: Step, state: CaseState) -> dict[str, Any]:
     hosts = [state.tg, *(node.name for node in state.case.managed_nodes)]
     return {host: environment(step.work.load("ready", host).facts, state.case.path, host) for host in hosts}
-
-
-def _result(state: CaseState) -> dict[str, Any]:
-    result, fitted, measured = state.bare_result(), state.fitted, state.measured
-    faults = [state.problem] if state.problem else []
-    if fitted and measured:
-        result = with_measurement(result, measured, fitted.arguments.get("traffic", {}), fitted.frame_bytes)
-        if measured.get("dead_path") and (where := whereabouts(state.case.path, state.duts)):
-            faults.append(where)
-    for host, spec in fitted.duts.items() if fitted else ():
-        seen = state.duts.get(host, {})
-        proofs = (
-            judged_proofs(spec, seen, measured) if measured and "proof_values" in seen and not state.problem else []
-        )
-        if measured and not state.problem:
-            faults += unproved(
-                host, proofs, seen, measured["forwarded"] * (state.case.method != "bps"), spec["busy_workers"]
-            )
-        if "proof_values" in seen:  # A full table may well be why the TG failed.
-            faults += exceeded(host, spec["proofs"], seen["proof_values"])
-        result = with_runtime(result, host, spec, seen, proofs)
-    if fitted:
-        result = _with_fit(result, fitted)
-    if faults:
-        return failed(result, ". ".join(faults))
-    if fitted and fitted.circumstances:
-        caveats = " and ".join(CAVEATS[key] for key in fitted.circumstances)
-        result["message"] = joined(caveats, result["message"])
-    if fitted and fitted.latency_left_out:
-        result["message"] = joined(result["message"], f"latency is left out, as {fitted.latency_left_out}")
-    return result
-
-
-def _with_fit(result: Result, fitted: Fitted) -> Result:
-    """Add what was chosen for these hosts, and what only the controller knows."""
-    result = dict(result)
-    if fitted.line_rate_pps and "planned_frame" not in result["identity"]:  # A profile has other sizes.
-        result["line_rate_pps"] = fitted.line_rate_pps
-    if fitted.latency_left_out:
-        result["latency_left_out"] = fitted.latency_left_out
-    if fitted.trex and "generator" in result:
-        result["generator"] = {"cores": fitted.trex_cores, "arguments": fitted.trex["arguments"], **result["generator"]}
-    if fitted.core_kind:
-        result["duts"] = {host: {**dut, "core_kind": fitted.core_kind} for host, dut in result["duts"].items()}
-    return result
 
 
 def _label(step: Step, state: CaseState) -> str:
