@@ -13,7 +13,7 @@ from ..host.cpu_facts import page_mb, page_name
 Numa = list[dict[str, Any]]
 Pools = dict[str, dict[str, int]]  # Counts of pages, by size and then by node.
 
-AUTO_MB = 8192  # TRex's 4 GB and VPP's largest tables, even when they share a node.
+AUTO_MB = 8192  # Enough for TRex at 100 Gbps, or for VPP in all but the largest NAT tests.
 AUTO_SHARE = 0.6
 SPARE_MB, SPARE_SHARE = 768, 0.1  # What each node keeps as ordinary memory.
 _STEP_MB = 512  # `auto` goes in coarse steps, because a node's total moves a little from boot to boot.

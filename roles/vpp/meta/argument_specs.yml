@@ -41,6 +41,8 @@ argument_specs:
         default: []
         elements: str
       vpp_stanzas:
-        description: Stanzas of C(startup.conf) by name, as text. Each replaces the generated one, and an empty one removes it.
+        description: >-
+          Stanzas of C(startup.conf) by name, as text. Each is merged into the generated one, and an empty one removes it.
+          What the run depends on is refused.
         type: dict
         default: {}
