@@ -148,14 +148,17 @@ class VppDut(Dut):
         settings = _FUNCTION.format(folder=folder, name=self.folder.name, cpu=self.startup["spare_cpu"])
         Daemon(self.folder, "function").start([*self._program(), *settings.split()], lambda: True, 0)
 
-    def _execute(self, commands: list[str]) -> None:
+    def answer_to(self, commands: list[str]) -> str:
+        """Run commands as one script, and return all that VPP said."""
         script = self.folder / "commands.cli"
         script.write_text("\n".join(commands) + "\n")
         seen = self.daemon.log.stat().st_size
         verdict = self.show(f"exec {script}")
         # The commands of a script answer on VPP's own output, not to the CLI's client.
-        said = self.daemon.log.read_bytes()[seen:].decode(errors="replace") + verdict
-        if rejected := complaints(said):
+        return self.daemon.log.read_bytes()[seen:].decode(errors="replace") + verdict
+
+    def _execute(self, commands: list[str]) -> None:
+        if rejected := complaints(self.answer_to(commands)):
             log = [line for line in self.show("show log").splitlines() if re.search(r" (error|err|warn\w*) ", line)]
             raise BenchError("\n".join(["VPP rejected its configuration: " + " ".join(rejected)[:1000], *log[-5:]]))
 

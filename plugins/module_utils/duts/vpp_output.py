@@ -15,6 +15,7 @@ _ACKNOWLEDGEMENT = re.compile(
     r"|interface .*Secondary MAC Addresses not supported.*|\d+: clib_time_verify_frequency:.*"
     r"|tap .*\(continuing with default mode\)"
     r"|af_xdp\S* .*set (promiscuous|unicast) not supported yet"  # The kernel's port is promiscuous already.
+    r"|lib(bpf|xdp): .*"  # Remarks of the libraries. If they fail, VPP says so in a line of its own.
 )
 _NODE = re.compile(r"^(\S+) +(?:active|polling|interrupt wa\w*|adaptive) +(\d+) +(\d+) +\d+ +(\S+) ", re.MULTILINE)
 _INPUT_NODES = ("dpdk-input", "af-packet-input", "af_xdp-input", "rdma-input", "side0-rx", "side1-rx")
