@@ -10,7 +10,8 @@ from typing import Any
 from . import pci
 from .cards import family_of
 from .daemon import RUN_ROOT
-from .nic_facts import nic_facts
+from .nic_facts import device_id, nic_facts
+from .nic_needs import unpack_firmware
 from .shell import read, run
 
 NUMA_NODES = Path("/sys/devices/system/node")
@@ -61,6 +62,8 @@ class Undo:
             return str(port["interface"])
         if family_of(driver=pci.driver_of(address)).bifurcated:
             driver = pci.KERNEL
+        if driver == pci.VFIO:
+            unpack_firmware(Path("/"), device_id(address), self.later)
         if not pci.is_bound(address, driver):
             if driver == pci.VFIO:
                 pci.check_vfio(address, nic_facts())
