@@ -63,6 +63,7 @@ options:
         and C(address), the control sockets of two PROXes that already run, each as C(host), C(host:port) or a path.
       - C(command) takes C(argv), a program that answers one JSON line for each trial; C(env), its extra environment;
         C(stops_early), if it understands C(max_lost); C(tolerance_s); and C(timeout_s), how late an answer may be (60 s).
+        Its frames' size is proved if its answers also give C(offered_bytes) and C(forwarded_bytes).
     type: dict
     required: true
   traffic:

@@ -79,10 +79,53 @@ goals:
       description: Why it is not regular. V(generator), V(max_load), V(min_load) or V(timeout).
       type: str
 latency:
-  description: For each load and direction, the frames C(sent) and C(received), the figures in C(us), and the C(histogram).
+  description:
+    - For each load and direction, the frames C(sent) and C(received), the figures in C(us), and the C(histogram).
+    - C(load_pps) and C(percent) are what the generator really sent, and C(asked_percent) what it was to send.
   returned: success
   type: list
   elements: dict
+latency_error:
+  description: Why the latency trials failed. The goals' figures stand.
+  returned: if they failed
+  type: str
+frame_proof:
+  description: What was seen to hold of the test's frames, before and after measuring.
+  returned: always
+  type: dict
+  contains:
+    proved:
+      description:
+        - Those of V(agreement), V(light_load), V(sent_size), V(received_size), V(port), V(address) and V(flows)
+          that the generator can tell. It is empty after a failure.
+      type: list
+      elements: str
+    size_from:
+      description: Whether sizes were measured by byte V(counters) or in a V(capture). Null if neither.
+      type: str
+    directions:
+      description: For each, the mean C(planned_bytes), C(sent_bytes) and C(received_bytes) of a frame, and its C(share) of the load.
+      type: list
+      elements: dict
+    frame_bytes:
+      description: The mean size that bandwidth is reckoned from, with the FCS, tags and tunnel. Null if it is not known.
+      type: float
+    frame:
+      description: The size as a label. For a TRex profile it is the mean that was sent.
+      type: str
+failure:
+  description:
+    - Why it failed, as C(kind), C(phase), C(direction), C(flow), C(trial) and C(at_s). The last four may be null.
+    - The kinds are V(dead_path), V(frame_size), V(wrong_port), V(wrong_address), V(duplicates), V(steady_loss),
+      V(invalid_trials), V(broke), V(no_throughput), V(unexplained_soak) and V(error).
+    - The phase is V(before), V(measuring) or V(after).
+  returned: failure
+  type: dict
+notes:
+  description: Sentences that qualify the figures, such as that a soak was too short for its deviation to hold.
+  returned: always
+  type: list
+  elements: str
 trials:
   description:
     - The trials that the result comes from, each with C(load_pps), C(duration_s), C(offered) and C(forwarded).
@@ -91,7 +134,7 @@ trials:
   type: list
   elements: dict
 other_trials:
-  description: The learning, warm-up, latency and discarded trials, each with its C(purpose).
+  description: The learning, proof, warm-up, replay, latency and discarded trials, each with its C(purpose).
   returned: always
   type: list
   elements: dict

@@ -48,7 +48,7 @@ stdev_pps:
   returned: success
   type: float
 limit:
-  description: Null if the load is the DUT's own. Otherwise V(generator), V(max_load) or V(min_load).
+  description: Null if the load is the DUT's own. Otherwise V(generator) or V(max_load).
   returned: success
   type: str
 estimates:
@@ -56,13 +56,26 @@ estimates:
   returned: success
   type: list
   elements: dict
+frame_proof:
+  description: What was seen to hold of the test's frames, as M(dataplane.bench.mlrsearch) describes it.
+  returned: always
+  type: dict
+failure:
+  description: Why and when it failed, as M(dataplane.bench.mlrsearch) describes it.
+  returned: failure
+  type: dict
+notes:
+  description: Sentences that qualify the figures, such as that a soak was too short for its deviation to hold.
+  returned: always
+  type: list
+  elements: str
 trials:
   description: The trials that the result comes from, as M(dataplane.bench.mlrsearch) describes them.
   returned: always
   type: list
   elements: dict
 other_trials:
-  description: The learning, warm-up and discarded trials, each with its C(purpose).
+  description: The learning, proof, warm-up, replay and discarded trials, each with its C(purpose).
   returned: always
   type: list
   elements: dict

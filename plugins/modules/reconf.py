@@ -50,6 +50,19 @@ figures:
   returned: success
   type: list
   elements: dict
+frame_proof:
+  description: What was seen to hold of the test's frames, as M(dataplane.bench.mlrsearch) describes it.
+  returned: always
+  type: dict
+failure:
+  description: Why and when it failed, as M(dataplane.bench.mlrsearch) describes it.
+  returned: failure
+  type: dict
+notes:
+  description: Sentences that qualify the figures, such as that a soak was too short for its deviation to hold.
+  returned: always
+  type: list
+  elements: str
 trials:
   description: The trials that the result comes from, each with C(offered), C(forwarded) and C(actual_s).
   returned: always

@@ -61,6 +61,7 @@ def test_no_faulty_lab_passes_mrr(faulty):
     result = faulty.run("mrr")
     assert failure(result)["kind"] != "error"
     assert "mean_pps" not in result
+    assert not result["frame_proof"]["proved"]
 
 
 @settings(SEEDED, max_examples=15)
@@ -167,6 +168,14 @@ def test_an_outage_fails_though_the_dut_recovers_and_one_stalled_trial_is_noted(
     assert failure(lab(from_s=4, until_s=7, capacity_share=1e-3).run("mrr"))["kind"] == "broke"
     (note,) = lab(from_s=4, until_s=5, capacity_share=1e-3).run("mrr")["notes"]
     assert "in one trial, first in trial 4" in note
+
+
+@pytest.mark.parametrize(
+    ("faults", "trial"),
+    [({"from_s": 1, "until_s": 7, "capacity_share": 1e-3}, 1), ({"from_s": 2, "capacity_share": 0.5}, 2)],
+)
+def test_a_dut_that_breaks_in_the_first_trials_fails_too(faults, trial):
+    assert failure(lab(**faults).run("mrr")).items() >= {"kind": "broke", "trial": trial}.items()
 
 
 @pytest.mark.parametrize("faults", [{"capacity_share": 0.9}, {"until_s": 50, "loss_ratio": 0.2}])

@@ -33,8 +33,9 @@ class FlowCheck:
         self._meter, self._arrivals, self._load_each_way = meter, arrivals, load_each_way
         traffic = meter.generator.traffic
         self._flows = traffic.flows if traffic else 1
-        is_profile = bool(traffic and traffic.profile)
-        self._frames = CAPTURE_FRAMES if is_profile else min(CAPTURE_FRAMES, max(FEWEST_FRAMES, flows_to_cover(meter)))
+        self._frames = min(CAPTURE_FRAMES, max(FEWEST_FRAMES, flows_to_cover(meter)))
+        if traffic and traffic.profile:  # One of its directions may send nearly all.
+            self._frames = CAPTURE_FRAMES // 2
         self._random = random.Random(0)
 
     def sample(self, directions: int, first_only: bool = False) -> list[Seen]:

@@ -44,6 +44,7 @@ class Health:
         self._good: deque[Trial] = deque(maxlen=REMEMBERED_TRIALS)
         self._suspicion: _Suspicion | None = None
         self._dead_s = 0.0
+        self._outage_s = max(OUTAGE_S, 2 * meter.pacing.late_wait_s)
         self._stalls: list[Moment] = []
         self.lossy_since: Moment | None = None
         """The first of the latest trials that all lost frames, if an earlier one lost none."""
@@ -61,6 +62,14 @@ class Health:
         trials = "one trial" if len(self._stalls) == 1 else f"{len(self._stalls)} trials"
         return [f"the DUT forwarded far less than before in {trials}, first in {self._stalls[0]}, and recovered"]
 
+    def remember(self, trial: Trial) -> None:
+        """Let later trials be compared with this one."""
+        self._good.append(trial)
+
+    def conclude(self) -> None:
+        self._confirm()
+        self._check_start()
+
     def _note(self, trial: Trial, moment: Moment) -> None:
         if not trial.dut_loss_ratio:
             self.lossy_since = None
@@ -74,22 +83,22 @@ class Health:
             if self._suspicion and forwarded_pps(trial) >= DEGRADED * self._suspicion.expected_pps:
                 self._suspicion = None
             if not self._suspicion and not trial.stopped_early:
-                self._good.append(trial)
+                self.remember(trial)
             return
         self._suspicion = suspicion = self._suspicion or _Suspicion(moment, reference, expected_pps)
         suspicion.trials += 1
         self._stalls.append(moment)
-        self._dead_s = self._dead_s + trial.actual_s if forwarded_pps(trial) < DEAD * expected_pps else 0.0
-        if self._dead_s >= max(OUTAGE_S, 2 * self._meter.pacing.late_wait_s):
+        self._dead_s = self._dead_s + trial.actual_s if _is_degraded(trial, expected_pps, DEAD) else 0.0
+        if self._dead_s >= self._outage_s:
             raise self._broke(suspicion, trial)
         if suspicion.trials >= SUSPICIOUS_TRIALS:
-            self.confirm()
+            self._confirm()
 
     def _reference(self, load: float) -> Trial | None:
         similar = sorted((each for each in self._good if each.load_pps >= SIMILAR_LOAD * load), key=forwarded_pps)
         return similar[(len(similar) - 1) // 2] if len(similar) > 1 else None
 
-    def confirm(self) -> None:
+    def _confirm(self) -> None:
         """Settle a suspicion that still stands."""
         suspicion = self._suspicion
         if not suspicion:
@@ -102,15 +111,32 @@ class Health:
                 return
         raise self._broke(suspicion, replay)
 
+    def _check_start(self) -> None:
+        """The first trials had nothing to be compared with, so compare them with later ones."""
+        trials = self._meter.trials
+        for first in range(min(len(trials), 2)):
+            load = trials[first].load_pps
+            similar = sorted((each for each in trials if each.load_pps == load), key=forwarded_pps)
+            if len(similar) < 2:
+                continue
+            dead_s, reference = 0.0, similar[-2]
+            for trial in trials[first:]:
+                if trial.load_pps != load or not _is_degraded(trial, forwarded_pps(reference), DEAD):
+                    break
+                dead_s += trial.actual_s
+            if dead_s >= self._outage_s:
+                since = Moment(trial=first + 1, at_s=sum(trial.actual_s for trial in trials[:first]))
+                raise self._broke(_Suspicion(since, reference, forwarded_pps(reference)), trials[first])
+
     def _broke(self, suspicion: _Suspicion, trial: Trial) -> MeasurementError:
         reference = suspicion.reference
         text = (
-            f"the DUT broke in {suspicion.since}: it had forwarded {rate_text(forwarded_pps(reference))}"
-            f" of {rate_text(reference.load_pps)}, and then {rate_text(forwarded_pps(trial))}"
-            f" of {rate_text(trial.load_pps)}"
+            f"the DUT broke in {suspicion.since}: it forwarded {rate_text(forwarded_pps(trial))}"
+            f" of {rate_text(trial.load_pps)}, and when sound {rate_text(forwarded_pps(reference))}"
+            f" of {rate_text(reference.load_pps)}"
         )
         return MeasurementError(Fault(Kind.BROKE, text.replace("pps", self._meter.unit), moment=suspicion.since))
 
 
-def _is_degraded(trial: Trial, expected_pps: float) -> bool:
-    return forwarded_pps(trial) < DEGRADED * expected_pps and trial.dut_loss_ratio > DUT_LOSS
+def _is_degraded(trial: Trial, expected_pps: float, share: float = DEGRADED) -> bool:
+    return forwarded_pps(trial) < share * expected_pps and trial.dut_loss_ratio > DUT_LOSS

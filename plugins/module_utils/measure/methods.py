@@ -26,6 +26,7 @@ from .soak import SoakSession
 
 class MrrSession(Session):
     method = "mrr"
+    averages_trials = True
 
     def __init__(self, params: dict[str, Any]) -> None:
         super().__init__(params)

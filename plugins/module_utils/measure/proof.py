@@ -152,11 +152,11 @@ class FrameProof:
 
     def _prove_light_load(self, load: float) -> None:
         load = max(load, 1.0)
-        if prove_lossless(self._meter, load, max(FEWEST_FRAMES, round(load * LIGHT_S))):
+        if prove_lossless(self._meter, load, max(FEWEST_FRAMES, round(load * LIGHT_S)), whole=False):
             self._proved.add("light_load")
 
-    def record(self) -> dict[str, Any]:
-        """Return the result's `frame_proof`."""
+    def record(self, failed: bool = False) -> dict[str, Any]:
+        """Return the result's `frame_proof`. A measurement that failed has proved nothing."""
         counted = any(tally.frames for tally in self._sizes.sent)
         tallies = list(zip(self._sizes.sent, self._sizes.received)) if counted else self._captured
         arrivals = self._sizes.arrivals[: self._directions]
@@ -171,7 +171,7 @@ class FrameProof:
             for arrival, (sent, received), share in zip(arrivals, tallies, shares)
         ]
         proved = set(self._proved)
-        if self._meter.trials and not self._transactions:
+        if not self._transactions:
             proved.add("agreement")
         for claim, key in (("sent_size", "sent_bytes"), ("received_size", "received_bytes")):
             if all(direction[key] for direction in directions):
@@ -179,7 +179,7 @@ class FrameProof:
         size_from = "counters" if counted else "capture" if "sent_size" in proved else None
         frame_bytes = _frame_bytes(directions)
         return {
-            "proved": [claim for claim in CLAIMS if claim in proved],
+            "proved": [claim for claim in CLAIMS if claim in proved and not failed],
             "size_from": size_from,
             "directions": directions,
             "frame_bytes": frame_bytes,

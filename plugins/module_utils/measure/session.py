@@ -35,6 +35,7 @@ class Session(ABC):
 
     method: ClassVar[str]
     sends_load: ClassVar[bool] = True
+    averages_trials: ClassVar[bool] = False  # So that one stalled trial lowers its figure.
 
     def __init__(self, params: dict[str, Any], waits: dict[str, float] | None = None) -> None:
         self.generator = make_generator(params["generator"], params.get("traffic"))
@@ -107,15 +108,17 @@ class Session(ABC):
             result["generator"] = {"type": self.generator.spec["type"], **self.generator.open(cleanup)}
             if self.sends_load:
                 proof.before()
-                self._warm_up(meter, proof)
+                self._warm_up(meter, proof, health)
             phase = "measuring"
             figures, load = self.measure(meter)
-            health.confirm()
+            health.conclude()
             phase = "after"
             if self.sends_load:
                 proof.after()
             result |= figures
-            result["notes"] += [*proof.notes, *health.notes]
+            result["notes"] += proof.notes
+            if self.averages_trials:
+                result["notes"] += health.notes
             self.afterwards(meter)
             hold_pps = load
         except BenchError as error:
@@ -123,14 +126,14 @@ class Session(ABC):
             dead_path = fault.kind is Kind.DEAD_PATH and phase == "before"
             result |= {"failed": True, "msg": fault.text, "failure": fault.fields(phase), "dead_path": dead_path}
         if self.sends_load:
-            result["frame_proof"] = proof.record()
+            result["frame_proof"] = proof.record(failed=bool(result.get("failed")))
             result["frame_bytes"] = result["frame_proof"]["frame_bytes"]
         return hold_pps
 
-    def _warm_up(self, meter: Meter, proof: FrameProof) -> None:
+    def _warm_up(self, meter: Meter, proof: FrameProof, health: Health) -> None:
         self._fit_loads(meter, proof)
         if self.parameters["warmup_s"]:
-            meter.other("warm-up", self.max_load, self.parameters["warmup_s"])
+            health.remember(meter.other("warm-up", self.max_load, self.parameters["warmup_s"]))
             self._fit_loads(meter, proof)  # Many more frames have shown a profile's mix more exactly.
 
     def _fit_loads(self, meter: Meter, proof: FrameProof) -> None:

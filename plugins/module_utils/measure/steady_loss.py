@@ -60,16 +60,17 @@ def lighter(last: Pass) -> float:
     return max(share * last.load_pps, min(SLOWEST_PPS, last.load_pps))
 
 
-def prove_lossless(meter: Meter, load: float, frames: int, earlier: Sequence[Pass] = ()) -> bool:
+def prove_lossless(meter: Meter, load: float, frames: int, earlier: Sequence[Pass] = (), whole: bool = True) -> bool:
     """Send so many frames in a row, ever more slowly, until none is lost. Raise if the loss stays.
 
+    Unless `whole`, a pass counts though the generator sent too few.
     Return False if neither could be shown in a reasonable time.
     """
     passes = list(earlier) or [send_pass(meter, "proof", load, frames)]
     while True:
         last = passes[-1]
         clean = _clean_frames(passes, meter.generator.resumes_flows)
-        if clean >= frames:
+        if clean >= (frames if whole else 1):
             return True
         lossy = _last_lossy(passes)
         if _agree(lossy[-AGREEING_PASSES:], AGREEING_PASSES) or _never_clean(lossy, meter.pacing.min_load_pps):
