@@ -38,7 +38,7 @@ _OTHERWISE = "do what this message says. If it names no cause, attach selftest.j
 
 
 def for_failure(result: Result) -> str:
-    if result["status"] == PARTIAL and result.get("latency_failure"):
+    if result["status"] == PARTIAL and result.get("latency_error"):
         return LATENCY
     kind = (result.get("failure") or {}).get("kind")
     if kind == "dead_path" and result["identity"]["frame"] == "9000":
