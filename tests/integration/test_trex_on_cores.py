@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 from ansible_collections.dataplane.bench.plugins.module_utils.generators.base import Request
@@ -10,6 +11,7 @@ from tests.support.generators import TREX_DIR, TWO_WAYS, in_own_process, opened
 from tests.support.trex_on_cores import trex_on_cores
 
 pytestmark = [pytest.mark.skipif(not TREX_DIR, reason="TREX_DIR is not set"), pytest.mark.usefixtures("network")]
+CSIT_DIR = os.environ.get("CSIT_DIR")
 CORES = 4
 TRIALS = int(os.environ.get("TREX_TRIALS", "2"))
 STRICT = "TREX_TRIALS" in os.environ  # The full test wants a quiet machine, and repeats no trial.
@@ -69,3 +71,25 @@ def latency_and_capture():
 
 def test_latency_is_measured_where_several_cores_receive_and_frames_are_captured():
     in_own_process(latency_and_capture)
+
+
+def csit_profiles(names):
+    folder, dut = Path(CSIT_DIR, "GPL/traffic_profiles/trex"), ["02:00:00:00:00:aa", "02:00:00:00:00:bb"]
+    with trex_on_cores(2) as spec:
+        for name in names:
+            with opened({**spec, "dst_macs": dut}, {"frame": 200, "profile": str(folder / name)}) as generator:
+                capture = generator.capture(Request(load_pps=1000, duration_s=0.02, late_wait_s=0.5), lambda: None)
+            assert capture.counts.forwarded == capture.counts.offered, name
+            assert {port for port, _ in capture.sent} == ({0} if "-udir" in name else {0, 1}), name
+            assert {len(frame) + 4 for _, frame in capture.sent} == {200}, name
+            if "macsrc" not in name and "geneve" not in name:  # Those name their own destinations.
+                assert all(frame[:6].hex(":") == dut[port] for port, frame in capture.sent), name
+
+
+@pytest.mark.skipif(not CSIT_DIR, reason="CSIT_DIR is not set")
+def test_csits_stream_profiles_are_sent_by_direction_and_aimed_at_the_dut():
+    files = sorted(Path(CSIT_DIR, "GPL/traffic_profiles/trex").glob("trex-stl-*.py"))
+    names = [file.name for file in files if "json" not in file.name]  # That one reads a file that CSIT lacks.
+    chosen = names if STRICT else names[::25]
+    for first in range(0, len(chosen), 60):
+        in_own_process(csit_profiles, chosen[first : first + 60])

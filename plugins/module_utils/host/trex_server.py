@@ -17,6 +17,7 @@ from ..errors import BenchError
 from .daemon import Daemon, run_folder
 from .shell import read, run
 from .trex_ports import take_ports
+from .trex_release import check_release
 from .undo import Undo
 
 PUBLISHER_PORT, RPC_PORT = 4500, 4501
@@ -45,13 +46,14 @@ class TrexServer:
     def start(self, wanted: dict[str, Any]) -> None:
         """Start from `dir` with the text `config`, on the ports at `pci`, with extra `arguments`."""
         directory = wanted["dir"]
-        if not Path(directory, "_t-rex-64").exists():
-            raise BenchError(f"{directory} holds no _t-rex-64; set trex_dir to an unpacked TRex release")
+        check_release(Path(directory))
         self.stop()
         if listening := _listening():
             raise BenchError(f"TRex's control ports are owned by someone else ({listening}); stop that server first")
         try:
             card_arguments = take_ports(self._undo, wanted["pci"]) if wanted["pci"] else []
+            if card_arguments:
+                check_release(Path(directory), card_arguments)
             self._undo.later("nft", "delete", "table", "inet", TABLE)
             run("nft", "-f", "-", stdin=_PRIVATE)
             self._config.write_text(wanted["config"])
