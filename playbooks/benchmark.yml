@@ -3,7 +3,8 @@
 - name: Offer the embedded lab where there is no inventory
   hosts: >-
     {{ '!all' if groups.all
-       else undef('there is no host in the inventory ' ~ ansible_inventory_sources | join(', '))
+       else undef('there is no host in the inventory ' ~ ansible_inventory_sources | join(', ')
+         ~ '; a CSIT topology must be listed in a file named *csit.yml')
          if ansible_inventory_sources | default([]) | difference(['/etc/ansible/hosts'])
        else undef('there is no inventory to find ' ~ ansible_limit ~ ' in; pass one with -i, or leave -l out for the embedded lab')
          if ansible_limit is defined
