@@ -17,6 +17,7 @@ from tests.support.playbooks import ROOT
 from tests.support.services import controlled, spec_for
 
 RECORDED = ROOT / "tests/recorded/vpp"
+TEST = "ethip4udp-ip4base-iacl1sl-10kflows"
 FRAMES = (300, 200)  # Into each side.
 SHOWN = ("version", "threads", "interface rx-placement", "runtime", "errors")
 SHOWN += tuple(f"{what} side{side}" for what in ("interface", "hardware-interfaces") for side in (0, 1))
@@ -51,7 +52,7 @@ def send(spec):
 @contextmanager
 def running(driver):
     with private_network(), controlled() as (control, folder):
-        spec = spec_for("ethip4udp-ip4base-iacl1sl-10kflows", "vpp")
+        spec = spec_for(TEST, "vpp")
         spec["startup"]["driver"] = driver
         spec["startup"]["file"] = spec["startup"]["file"].replace("af_packet_plugin", f"{driver}_plugin")
         for index, port in enumerate(spec["startup"]["ports"]):
