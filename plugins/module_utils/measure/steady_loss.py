@@ -6,6 +6,7 @@ drops, or a bad cable, does neither.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,7 +47,7 @@ class Pass:
 
 
 def send_pass(meter: Meter, purpose: str, load: float, frames: float, first_only: bool = False) -> Pass:
-    duration_s = max(0.01, SPARE_FRAMES * frames / load)
+    duration_s = max(0.01, math.ceil(1000 * SPARE_FRAMES * frames / load) / 1000)
     request = Request(load, duration_s, meter.pacing.patient_wait_s, first_only=first_only)
     meter.aside(purpose, request, rests=False)
     return Pass(load, meter.last_counts)

@@ -25,7 +25,8 @@ def planned_arrival(test: Test, path: Path, traffic: dict[str, Any], external: b
         planned = {"routed": test.routed, "network": str(ends[1 - index].prefix)}
         if overhead and _may_keep_headers(test, path):
             if overhead > max(direction.added_bytes for direction in directions):
-                added.append(added[0] + overhead)
+                without = [] if _must_keep_headers(test, path, directions, index) else added
+                added = [*without, added[0] + overhead]
                 del planned["network"]  # The outer header's destination is the tunnel's affair.
             elif len(directions) == 1:
                 added.append(overhead)
@@ -36,6 +37,12 @@ def planned_arrival(test: Test, path: Path, traffic: dict[str, Any], external: b
 def _may_keep_headers(test: Test, path: Path) -> bool:
     """Say whether a header that a block adds may reach the TG, since no second DUT takes it off."""
     return len(path.hops) == 1 or bool(test.most("rewrites_ip_header"))
+
+
+def _must_keep_headers(test: Test, path: Path, directions: tuple[Direction, ...], index: int) -> bool:
+    """Between one DUT and the TG, a tunnel in one of two directions may be in either."""
+    is_certain = len(directions) == 1 or len(path.hops) > 1
+    return directions[index].encrypted or (is_certain and bool(test.most("rewrites_ip_header")))
 
 
 def _added_bytes(path: Path, directions: tuple[Direction, ...], index: int, external: bool) -> list[float]:
