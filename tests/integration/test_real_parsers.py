@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.fit import fit
 
 from tests.support.generators import TREX_DIR, VPP_PREFIX
+from tests.support.labs import plan_for
 from tests.support.namespace import private_network, sh
-from tests.support.platforms import SERVERS, fitted_job
+from tests.support.platforms import SERVERS, fitted_job, hosts_on, inventory
 from tests.support.rss import HASHERS
 
 
@@ -64,7 +66,6 @@ def for_this_machine(text, folder):
     values = {
         "main-core": cpus[0],
         "corelist-workers": cpus[-1],
-        "main-heap-size": "512M",
         "main-heap-page-size": "4k",
         "page-size": "4k",
         "size": "64M",
@@ -135,3 +136,20 @@ def test_vpp_starts_with_each_startup_file(tmp_path):
     assert "nonsense" in complaint_of_vpp(tmp_path, judged[0].replace("buffers {", "buffers { nonsense"))
     complaints = [f"{text}\n{said}" for text in judged if (said := complaint_of_vpp(tmp_path, text)) is not None]
     assert not complaints, "\n".join(complaints[:3])
+
+
+@pytest.mark.skipif(not VPP_PREFIX or os.geteuid(), reason="set VPP_PREFIX, and run as root")
+@pytest.mark.usefixtures("without_devices")
+def test_vpp_starts_with_merged_stanzas_large_pages_and_a_node_without_buffers(tmp_path):
+    plan = plan_for(inventory("x710"), tests="ethip4-ip4base", methods="mrr")
+    hosts = hosts_on(plan, "skylake", "x710", numa=0)
+    hosts["dut1"].facts["numa"][0]["hugepages"] = {"1G": {"total": 4, "free": 4}}
+    hosts["dut1"].setup["vpp"]["stanzas"] = {
+        "unix": "poll-sleep-usec 100",
+        "cpu": "thread-prefix own",
+        "plugins": "plugin dpdk_plugin.so { enable } plugin ping_plugin.so { enable }",
+        "dpdk": "dev 0000:18:00.1 { name side1 num-tx-desc 256 } dev default { num-rx-desc 512 }",
+    }
+    text = fit(plan, plan.cases[0], hosts).duts["dut1"]["startup"]["file"]
+    assert "default-hugepage-size 1G" in text and "numa 1 { buffers 0 }" in text
+    assert complaint_of_vpp(tmp_path, for_this_machine(text, tmp_path)) is None
