@@ -17,7 +17,8 @@
     trex_cores: 2
     trex_memory_mb: 768
     # TRex's hardware mode counts nothing on QEMU's igb, and its watchdog takes a slow CPU for a dead one.
-    trex_arguments: [--software, --no-watchdog]
+    # Its cores sleep between frames, to leave the real CPUs to VPP.
+    trex_arguments: [--software, --no-watchdog, --sleeps]
     vpp_packages: "{{ guest_dir }}/vpp.deb"
   hosts:
     2n-qemu-tg:
