@@ -18,7 +18,8 @@ HEAVY_LOSS, HEAVY_OVER_TARGET = 1e-3, 100  # A trial that loses more than both i
 UNEXPLAINED_S = 2.0  # Of traffic lost. A host's stalls are shorter, and the fit allows for them.
 CLEAN_TRIALS = 10
 FALL = 0.97
-REPLAYS, MOST_RECOVERIES = 6, 1
+REPLAYS = 6
+MOST_RECOVERIES = 2  # With more, the DUT has varied all along, and the estimate allows for that.
 SETTLED, UNSETTLED = 0.02, 0.1  # Deviations, as shares of the estimate.
 SETTLED_TRIALS, SETTLED_AFTER_S = 60, 600.0
 
@@ -70,8 +71,7 @@ def _fall(meter: Meter, timed: Sequence[Timed], heavy_ratio: float) -> Fault | N
         if trial.load_pps <= carried.load_pps / FALL and trial.dut_loss_ratio > max(heavy_ratio, 1 - FALL)
     ]
     since = next((moment for moment in fallen if moment.trial > max(numbers)), None)
-    recoveries = sum(moment.trial < max(numbers) for moment in fallen)
-    if not since or recoveries > MOST_RECOVERIES:  # A DUT that is slower now and then has been so all along.
+    if not since or _recoveries(timed, heavy_ratio) > MOST_RECOVERIES:
         return None
     for _ in range(REPLAYS):
         replay = meter.other("replay", carried.load_pps, carried.duration_s)
@@ -95,6 +95,8 @@ def _unexplained_loss(meter: Meter, timed: Sequence[Timed], estimate: Estimate, 
             unexplained.append((moment, trial))
         elif _is_clean(trial, heavy_ratio):
             clean_loads = sorted([*clean_loads, trial.load_pps], reverse=True)[:CLEAN_TRIALS]
+    if _recoveries(timed, heavy_ratio) > MOST_RECOVERIES:
+        unexplained = [pair for pair in unexplained if pair[1].load_pps < safe_pps]
     episodes = _episodes(unexplained)
     worst = max(episodes, key=_lost_s, default=[])
     if _lost_s(worst) < max(UNEXPLAINED_S, 2 * meter.pacing.late_wait_s):
@@ -106,6 +108,17 @@ def _unexplained_loss(meter: Meter, timed: Sequence[Timed], estimate: Estimate, 
         f" of {rate_text(first.load_pps)}, a load that it carries at other times"
     )
     return Fault(Kind.UNEXPLAINED_SOAK, text, moment=since)
+
+
+def _recoveries(timed: Sequence[Timed], heavy_ratio: float) -> int:
+    """Count how often the DUT fell well short of a load, and later carried one as high."""
+    count, fallen_pps = 0, None
+    for _, trial in timed:
+        if trial.dut_loss_ratio > max(heavy_ratio, 1 - FALL):
+            fallen_pps = min(trial.load_pps, fallen_pps or trial.load_pps)
+        elif fallen_pps and trial.load_pps >= FALL * fallen_pps and _is_clean(trial, heavy_ratio):
+            count, fallen_pps = count + 1, None
+    return count
 
 
 def _episodes(timed: Sequence[Timed]) -> list[list[Timed]]:
