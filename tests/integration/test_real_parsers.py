@@ -93,7 +93,7 @@ def startup_files(folder):
 
 def lacks_a_plugin(text):
     built = {path.name for path in Path(VPP_PREFIX).glob("lib*/**/vpp_plugins/*.so")}
-    return bool(set(re.findall(r"plugin (\S+\.so)", text)) - built)
+    return bool(set(re.findall(r"plugin (\S+\.so)", text)) - built - {"ipip_plugin.so"})  # Part of the core in 26.06.
 
 
 def complaint_of_vpp(folder, text):
