@@ -1,6 +1,7 @@
 """With TREX_DIR, the real TRex on four cores over a path that loses nothing. TREX_TRIALS=50 is the full test."""
 
 import os
+import re
 import time
 from pathlib import Path
 
@@ -82,7 +83,7 @@ def csit_profiles(names):
             assert capture.counts.forwarded == capture.counts.offered, name
             assert {port for port, _ in capture.sent} == ({0} if "-udir" in name else {0, 1}), name
             assert {len(frame) + 4 for _, frame in capture.sent} == {200}, name
-            if "macsrc" not in name and "geneve" not in name:  # Those name their own destinations.
+            if not re.search(r"Ether\(\s*\w", (folder / name).read_text()):  # Others name their own addresses.
                 assert all(frame[:6].hex(":") == dut[port] for port, frame in capture.sent), name
 
 

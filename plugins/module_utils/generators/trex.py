@@ -51,8 +51,6 @@ class TrexGenerator(TrexBase):
             raise BenchError("generator.dst_macs takes one address for each of the two ports")
         if reason := self.obstacle(spec, self._traffic):
             raise BenchError(reason)
-        self.ceiling_pps: float | None = None
-        self.latency_fault: str | None = None
         self._latency_ids: list[int] = []
         self._streams_loaded = False
 
