@@ -126,7 +126,7 @@ def test_failed_tests_are_explained_and_reported_and_stop_no_others(tmp_path):
     )
     dead, unproved, rejected, good = outcome.results
     assert outcome.code != 0
-    assert "came back in the direction 2n-veth-tg port p1 -> port p0" in dead["message"]
+    assert "came back in the direction 2n-veth-tg port p1 -> 2n-veth-tg port p0" in dead["message"]
     assert "2n-veth-dut1 port p1 received" in dead["message"]
     assert "tunnels: 0, and at least 1" in unproved["message"]
     assert "nonsense" in rejected["message"]

@@ -131,6 +131,6 @@ def test_a_module_measures_under_its_playbooks_reservation_and_refuses_anothers(
         measure,
     ]
     own_run = ("unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o mode=755 tmpfs /run && exec "$@"', "sh")
-    outcome = play_tasks(tmp_path, tasks, "-v", prefix=own_run)
+    outcome = play_tasks(tmp_path, tasks, prefix=own_run)
     assert outcome.output.count("trial 10:") == 1, outcome.output
     assert "this machine is reserved: held by a colleague for a soak" in outcome.output

@@ -216,7 +216,9 @@ class BenchAction(ActionBase):
                 )
 
     def _show_progress(self, label: str, lines: Sequence[str]) -> None:
-        for line in lines if Display().verbosity else lines[-1:]:
+        if not Display().verbosity:  # A measurement ends with a proof, which would hide its last trial.
+            lines = ([line for line in lines if not line.startswith("proof")] or lines)[-1:]
+        for line in lines:
             self.say(f"    {label}{line}")
 
     def dismiss(self, worker: str) -> None:
