@@ -21,6 +21,8 @@ from .steady_loss import Pass, prove_lossless
 
 CLAIMS = ("agreement", "light_load", "sent_size", "received_size", "port", "address", "flows")
 LIGHT_SHARE, LIGHT_S = 0.1, 0.1  # Of what the DUT has forwarded, and for how long.
+LIGHT_BESIDE_CAPTURE_S = 0.05  # A capture is a light load too.
+CAPTURE_PPS = 9000.0  # In each direction.
 FEWEST_FRAMES = 100
 
 
@@ -42,7 +44,7 @@ class FrameProof:
         self._sizes = CountedSizes(arrivals, meter.where, summed=not self._has_ports)
         if not self._transactions:
             meter.sizes = self._sizes
-        self._flows = FlowCheck(meter, arrivals, self._load_each_way)
+        self._flows = FlowCheck(meter, arrivals, min(CAPTURE_PPS, max_load / len(arrivals)))
         self._captured = [(Tally(), Tally()) for _ in arrivals]
         self._proved: set[str] = set()
         self.notes: list[str] = []
@@ -152,7 +154,8 @@ class FrameProof:
 
     def _prove_light_load(self, load: float) -> None:
         load = max(load, 1.0)
-        if prove_lossless(self._meter, load, max(FEWEST_FRAMES, round(load * LIGHT_S)), whole=False):
+        seconds = LIGHT_BESIDE_CAPTURE_S if "address" in self._proved else LIGHT_S
+        if prove_lossless(self._meter, load, max(FEWEST_FRAMES, round(load * seconds)), whole=False):
             self._proved.add("light_load")
 
     def record(self, failed: bool = False) -> dict[str, Any]:
