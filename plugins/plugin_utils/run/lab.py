@@ -158,19 +158,34 @@ def _tg_port(port: str, cable: str, spare: str, mtu: int, limit_pps: int | None)
     the cable, and is handed all that comes back. A DUT that is too slow then loses frames.
     """
     every_frame = "u32 match u32 0 0 action mirred"
-    onward = f"ingress mirror dev {spare}" if limit_pps else f"egress mirror dev {cable}"
-    commands = [
+    commands, onward = [], cable
+    if limit_pps:
+        onward = f"to-{cable}"
+        commands += _policer(onward, cable, mtu, limit_pps)
+    return [
+        *commands,
         f"ip link add {port} mtu {mtu} up type veth peer {spare} mtu {mtu}",
         f"ip link set {spare} up",
         *(f"tc qdisc add dev {name} clsact" for name in (port, cable)),
-        f"tc filter add dev {port} egress {every_frame} {onward} trap",
+        f"tc filter add dev {port} egress {every_frame} egress mirror dev {onward} trap",
         f"tc filter add dev {cable} ingress {every_frame} ingress redirect dev {port}",
     ]
-    if limit_pps:  # A policer, since a shaper's timers would slow the generator.
-        rules = f"limit rate over {limit_pps // 2}/second burst {max(5, limit_pps // 100)} packets drop; fwd to {cable}"
-        chain = f"chain {spare} {{ type filter hook ingress device {spare} priority 0; {rules}; }}"
-        commands.append(f"nft 'table netdev policer {{ {chain}; }}'")
-    return commands
+
+
+def _policer(inlet: str, cable: str, mtu: int, limit_pps: int) -> list[str]:
+    """Return the commands that pass frames from `inlet` to the cable, up to half of the limit.
+
+    A shaper's timers would slow the generator. The frames cross a veth, since a mirror straight to an
+    interface's ingress cuts a tagged frame's header in the wrong place.
+    """
+    policer = f"{inlet}-in"
+    rules = f"limit rate over {limit_pps // 2}/second burst {max(5, limit_pps // 100)} packets drop; fwd to {cable}"
+    chain = f'chain {cable} {{ type filter hook ingress device "{policer}" priority 0; {rules}; }}'
+    return [
+        f"ip link add {inlet} mtu {mtu} up type veth peer {policer} mtu {mtu}",
+        f"ip link set {policer} up",
+        f"nft 'table netdev policer {{ {chain}; }}'",
+    ]
 
 
 def _enter(pid: int) -> list[str]:
