@@ -5,6 +5,6 @@
   tasks:
     - name: Run the benchmarks, and check their results
       ansible.builtin.command:
-        argv: [pytest, --exitfirst, tests/pci]
+        argv: [pytest, tests/pci]
         chdir: "{{ playbook_dir }}/../.."
       changed_when: true

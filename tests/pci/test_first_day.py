@@ -11,7 +11,7 @@ from tests.support.playbooks import ANSIBLE_PLAYBOOK, ROOT, benchmark
 
 INVENTORY = ROOT / "molecule/pci/inventory"
 POLICED_PPS = 1200  # Both directions together.
-# A guest's CPUs take turns on one thread, so loads are tiny and waits are long.
+# A guest's CPUs take turns on few real ones, so loads are tiny and waits are long.
 SLOW = {"min_load_pps": 200, "max_load_pps": 2000, "late_wait_s": 2, "warmup_s": 0}
 MRR = {**SLOW, "trial_count": 2}
 SEARCH = {**SLOW, "timeout": 600, "latency": {"percents": [50], "duration": 4}}
@@ -94,6 +94,15 @@ def test_a_search_finds_the_policers_rate_and_measures_latency(tmp_path, cores):
 
 @pytest.mark.skipif(not os.environ.get("PCI_DAILY"), reason="it takes long; set PCI_DAILY=1")
 def test_every_daily_test_that_the_guests_can_hold_passes(tmp_path):
-    results = run(tmp_path, benchmark_job="daily", benchmark_cores=2, benchmark_select="not scale").results
-    assert len(results) > 10
+    # A guest has no VM inside it, and would take hours to send each of millions of flows.
+    held = "*-l2patch,*-l2xcbase,*-l2bdbasemaclrn,*-ip?base,*-10kflows,*-s64512*,*-udir,*-maglev,*-1dcr,*-testpmd"
+    results = run(
+        tmp_path,
+        options={"mrr": {**MRR, "min_load_pps": 3000, "max_load_pps": 4000}},
+        benchmark_job="daily",
+        benchmark_tests=held,
+        benchmark_dut="vpp,testpmd",
+        benchmark_cores=2,
+    ).results
+    assert len(results) >= 21
     assert {result["status"] for result in results} <= MEASURED

@@ -19,6 +19,8 @@
     # TRex's hardware mode counts nothing on QEMU's igb, and its watchdog takes a slow CPU for a dead one.
     # Its cores sleep between frames, to leave the real CPUs to VPP.
     trex_arguments: [--software, --no-watchdog, --sleeps]
+    # A core may wait this long for its turn, and then catches up.
+    testbed_generator_options: {tolerance_s: 0.1}
     vpp_packages: "{{ guest_dir }}/vpp.deb"
   hosts:
     2n-qemu-tg:
