@@ -10,6 +10,8 @@ from .inventory import Testbed
 from .paths import Path, driver_obstacle, rings
 from .settings import Part
 
+NO_LOOP = "it needs a cable from the TG to itself"
+
 
 def ways(testbed: Testbed, part: Part, dut: str) -> list[tuple[Path, str]]:
     """Return a path and a driver for each NIC and driver asked for, or else the first that suit."""
@@ -32,7 +34,7 @@ def ways(testbed: Testbed, part: Part, dut: str) -> list[tuple[Path, str]]:
 def why_no_way(testbed: Testbed, part: Part, dut: str) -> str:
     """Name the first thing that is missing: cables, a pair of like ports, the NIC, or a driver."""
     if dut == "loop":
-        return "it needs a cable from the TG to itself" + "".join(f" with {nic}" for nic in part.nics)
+        return NO_LOOP + "".join(f" with {nic}" for nic in part.nics)
     paths = list(rings(testbed, testbed.duts))
     if not paths:
         return _why_no_ring(testbed)

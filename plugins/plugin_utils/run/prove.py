@@ -42,10 +42,15 @@ def unproved(
     if (sent := sum(side["tx"] for side in inspected["ports"])) < 0.99 * forwarded:
         faults.append(f"{host} sent {sent:,} frames and the TG received {forwarded:,}, so they took another way")
     workers = inspected.get("workers") or []
-    idle = [index + 1 for index, frames in enumerate(workers) if frames <= 0.01 * max(workers)]
+    idle = idle_workers(workers)
     if idle and len(workers) - len(idle) < (busy or len(workers)):
         faults += [f"{host}: worker {n} of {len(workers)} was idle; the flows may hash to one queue" for n in idle]
     return faults
+
+
+def idle_workers(frames_of_each: list[int]) -> list[int]:
+    """Number the workers that had no more than a few stray frames, from 1."""
+    return [index + 1 for index, frames in enumerate(frames_of_each) if frames <= 0.01 * max(frames_of_each)]
 
 
 def whereabouts(path: Path, inspected: dict[str, dict[str, Any]]) -> str:

@@ -10,7 +10,8 @@ from ..results.asked import unmeasured
 from ..results.result import failed
 from ..results.status import is_failure
 from ..results.store import read_run, write_result
-from ..selftest.summary import HIDDEN, testbed_summary, write_summary
+from ..selftest.privacy import HIDDEN
+from ..selftest.summary import testbed_summary, write_summary
 from ..selftest.verdicts import BAD, judge
 from .step import Step
 
@@ -18,6 +19,7 @@ from .step import Step
 _PRIVATE_VARIABLES = (
     *("ansible_host", "ansible_user", "ansible_pass", "ansible_private_key", "ansible_become_pass"),
     *("ansible_ssh_host", "ansible_ssh_user", "ansible_ssh_pass", "ansible_ssh_private_key", "ansible_sudo_pass"),
+    *("ansible_su_pass", "ansible_paramiko_host", "ansible_paramiko_user", "ansible_paramiko_pass"),
 )
 
 
@@ -50,6 +52,6 @@ def _private_texts(step: Step, testbed: Testbed) -> dict[str, str]:
     private |= {node.name: f"DUT {number}" for number, node in enumerate(testbed.duts, start=1)}
     for node, prefix in itertools.product(testbed.nodes, _PRIVATE_VARIABLES):
         for value in step.action.host_variables(node.name, prefix).values():
-            if value:
+            if value and value is not True:  # ansible_host_key_checking begins alike.
                 private.setdefault(str(value), HIDDEN)
     return private

@@ -6,18 +6,23 @@ from ..results.identity import Result
 from ..results.status import PARTIAL
 
 LOOP = "cable two more ports of the TG to each other, and give them one link name in the inventory"
+OVERLOADED_LOOP = (
+    "to measure a faster DUT, give the TG a faster card or PCIe slot."
+    " If only a few frames are lost, look for CRC errors with ethtool -S"
+)
 LOSSY_LOOP = "try another cable or transceiver, and look for CRC errors with ethtool -S"
-MAX_LOAD = "take max_load_pps out of benchmark_options, to see whether it reaches line rate"
+MAX_LOAD = "take max_load_pps out of benchmark_options, to see whether it can fill its ports"
 BYTE_COUNTS = "use a generator that counts bytes, such as TRex, or have your command print its byte counts"
 CORES = "run the whole job on a DUT that has two cores to spare. An external box sets its own cores"
 WORKERS = "compare the rates on one core and on several yourself, or use the DUT vpp"
-IDLE_WORKER = "check that the card's firmware and driver spread frames over its queues (RSS)"
+IDLE_WORKER = "to measure on several cores, use a card and driver that spread frames over their queues (RSS)"
 NO_GAIN = (
     "check that the workers' CPUs are isolated and on the card's NUMA node, with playbooks/provision.yml --check."
     " If they are, the card or its PCIe slot is the limit"
 )
 WHOLE_JOB = "run the whole job, without benchmark_tests or benchmark_methods"
 LEFT_OUT = "change what this names, or do without such tests on this testbed"
+LATENCY_LEFT_OUT = "add --software to trex_arguments, or give the TG another card. Throughput is measured anyway"
 NO_LATENCY = "use a generator that measures it on these cards, such as TRex, and leave the option latency on"
 LATENCY = "if the card's filter misses the timed frames, add --software to trex_arguments"
 SLOW_PATH = "look for deep queues, or for another program on the CPUs of the DUT or the TG"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import platform
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,17 @@ from ansible.release import __version__ as ansible_version
 
 from ..results.identity import Result
 from ..results.store import write_atomically
+from .privacy import without_private
 from .verdicts import Verdict
 
 FILE_NAME = "selftest.json"
-HIDDEN = "(hidden)"
-_URL = r"\b\w+://\S+"  # It may hold a login or a token.
 
-_HOST_FACTS = ("os", "kernel", "arch", "iommu", "kvm", "numa", "cpu")
+_HOST_FACTS = ("os", "kernel", "arch", "iommu", "kvm", "numa")
+# Its calibration is left out, since that keeps the whole boot line.
+_CPU_FACTS = (
+    *("vendor", "model", "microcode", "sockets", "cores", "threads"),
+    *("isolated", "turbo", "governor", "c_states"),
+)
 _NIC_FACTS = re.compile(r"pci|pcie_\w+|device_id|driver\w*|firmware|numa|mtu|link|speed_mbps|flow_control|\w+_vfs")
 # A boot line may hold an iSCSI password or a key's URL.
 _KERNEL_ARGUMENTS = re.compile(
@@ -49,7 +53,7 @@ def testbed_summary(
 def write_summary(folder: Path, testbeds: Mapping[str, Any], private: Mapping[str, str]) -> Path:
     """Messages quote other programs, so each `private` text is replaced in them too, by what it maps to."""
     versions = {"collection": _collection_version(), "ansible": ansible_version, "python": platform.python_version()}
-    summary = {"versions": versions, "testbeds": _hidden(testbeds, _hider(private))}
+    summary = {"versions": versions, "testbeds": without_private(testbeds, private)}
     write_atomically(folder / FILE_NAME, json.dumps(summary, indent=1) + "\n")
     return folder / FILE_NAME
 
@@ -68,6 +72,7 @@ def _only(values: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
 def _host(facts: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **_only(facts, _HOST_FACTS),
+        "cpu": _only(facts["cpu"], _CPU_FACTS),
         "kernel_arguments": [word for word in facts["cmdline"].split() if _KERNEL_ARGUMENTS.fullmatch(word)],
         "nics": [
             {key: value for key, value in nic.items() if _NIC_FACTS.fullmatch(key)}
@@ -85,18 +90,3 @@ def _test(result: Result) -> dict[str, Any]:
         "generator": _only(result.get("generator", {}), _GENERATOR_KEYS),
         "duts": {name: _only(dut, _DUT_KEYS) for name, dut in result["duts"].items()},
     }
-
-
-def _hider(private: Mapping[str, str]) -> Callable[[str], str]:
-    longest_first = sorted(private, key=len, reverse=True)
-    words = [rf"(?<!\w){re.escape(text)}(?!\w)" for text in longest_first]
-    pattern = re.compile("|".join([_URL, *words]))
-    return lambda text: pattern.sub(lambda match: private.get(match[0], HIDDEN), text)
-
-
-def _hidden(value: Any, hide: Callable[[str], str]) -> Any:
-    if isinstance(value, Mapping):
-        return {hide(key): _hidden(item, hide) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_hidden(item, hide) for item in value]
-    return hide(value) if isinstance(value, str) else value

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...module_utils.values import rate_text
+from ..plan.ways import NO_LOOP
 from ..results.identity import Result, physical_cores
 from ..results.result import THROUGHPUT_UNIT
-from ..results.status import AT_MAX_LOAD, GENERATOR_LIMITED, LEFT_OUT, PASSED, is_failure
+from ..results.status import AT_MAX_LOAD, GENERATOR_LIMITED, LEFT_OUT, PASSED, has_figures, is_failure
+from ..run.prove import idle_workers
 from . import remedies
 
 GOOD, LIMITED, BAD, NOT_CHECKED = "good", "limited", "bad", "not checked"
@@ -48,7 +50,17 @@ def judge(results: Sequence[Result]) -> list[Verdict]:
     verdicts += [_latency(result) for result in searches]
     if not searches:
         verdicts.append(Verdict("latency", NOT_CHECKED, "no search ran", remedies.WHOLE_JOB))
-    return verdicts
+    return verdicts + _left_out_by_the_plan(results)
+
+
+def _left_out_by_the_plan(results: Sequence[Result]) -> list[Verdict]:
+    """These have only a name and a reason. The ceiling's verdict speaks for a TG that has no loop."""
+    unplanned = [result for result in results if result["status"] == LEFT_OUT and not result["identity"]["method"]]
+    return [
+        Verdict(f"other tests of {result['identity']['test']}", NOT_CHECKED, result["message"], remedies.LEFT_OUT)
+        for result in unplanned
+        if not result["message"].startswith(NO_LOOP)
+    ]
 
 
 def _without_figures(check: str, result: Result) -> Verdict | None:
@@ -61,23 +73,33 @@ def _without_figures(check: str, result: Result) -> Verdict | None:
 
 def _ceiling(looped: Sequence[Result]) -> Verdict:
     """The smallest frame is the hardest for a generator."""
-    smallest = [result for result in looped if result["identity"]["frame"] == "64" and result["status"] != LEFT_OUT]
+    smallest = [result for result in looped if result["identity"]["frame"] == "64"]
     if not smallest:
         return Verdict(CEILING, NOT_CHECKED, "the TG sent no 64 B frames to itself", remedies.LOOP)
-    result = smallest[0]
+    result = min(smallest, key=lambda each: each["status"] == LEFT_OUT)
     if verdict := _without_figures(CEILING, result):
         return verdict
     rate = _rate(result)
-    reached = f"{rate_text(rate)}, {100 * rate / result['line_rate_pps']:.1f}% of line rate"
+    # Many cards cannot fill their link with small frames, so this is not always line rate.
+    reached = f"{rate_text(rate)}, {100 * rate / result['line_rate_pps']:.1f}% of what its ports can carry"
     if result["status"] == GENERATOR_LIMITED:
         finding = f"it reaches {reached}, and cannot measure a faster DUT"
         return Verdict(CEILING, LIMITED, finding, remedies.for_slow_generator(result), result)
-    if result["status"] != AT_MAX_LOAD:
+    if result["status"] != AT_MAX_LOAD and _looks_like_a_bad_cable(looped):
         return Verdict(CEILING, BAD, f"it loses frames over its own cable, at {reached}", remedies.LOSSY_LOOP, result)
+    if result["status"] != AT_MAX_LOAD:
+        finding = f"it receives {reached}, and loses the rest of its small frames"
+        return Verdict(CEILING, LIMITED, finding, remedies.OVERLOADED_LOOP, result)
     if result["max_load_pps"] < result["line_rate_pps"]:
         finding = f"it sends and receives {reached}, and was asked for no more"
         return Verdict(CEILING, LIMITED, finding, remedies.MAX_LOAD, result)
     return Verdict(CEILING, GOOD, f"it sends and receives {reached}", result=result)
+
+
+def _looks_like_a_bad_cable(looped: Sequence[Result]) -> bool:
+    """A bad cable loses frames of every size. A card that is overloaded loses small ones, and may not count them."""
+    measured = [result for result in looped if has_figures(result)]
+    return all(result["status"] == PASSED for result in measured)
 
 
 def _frame_size(result: Result, way: str) -> Verdict:
@@ -101,9 +123,9 @@ def _several_cores(result: Result, one_core: Sequence[Result]) -> Verdict:
     frames = [count for dut in result["duts"].values() for count in dut.get("workers") or ()]
     if not frames:
         return Verdict(check, NOT_CHECKED, "this DUT does not count frames for each worker", remedies.WORKERS, result)
-    if not all(frames):
-        finding = f"{frames.count(0)} of {len(frames)} workers carried no traffic"
-        return Verdict(check, BAD, finding, remedies.IDLE_WORKER, result)
+    if idle := idle_workers(frames):  # The test has failed already if its card should have reached them.
+        finding = f"{len(idle)} of {len(frames)} workers carried no traffic"
+        return Verdict(check, LIMITED, finding, remedies.IDLE_WORKER, result)
     finding = f"each of {len(frames)} workers carried traffic, at {rate_text(_rate(result))} in all"
     # Only the DUT's own figures can be compared. The others are lower bounds.
     alike = [each for each in one_core if each["status"] == PASSED and _same_but_for_cores(each, result)]
@@ -118,6 +140,8 @@ def _several_cores(result: Result, one_core: Sequence[Result]) -> Verdict:
 def _latency(result: Result) -> Verdict:
     if verdict := _without_figures("latency", result):
         return verdict
+    if reason := result.get("latency_left_out"):
+        return Verdict("latency", NOT_CHECKED, reason, remedies.LATENCY_LEFT_OUT, result)
     rows = result.get("latency")
     if not rows:
         return Verdict("latency", NOT_CHECKED, "no latency was measured", remedies.NO_LATENCY, result)
