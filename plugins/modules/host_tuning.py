@@ -37,7 +37,8 @@ options:
   hugepages:
     description:
       - The number of pages of each size, C(2M) or C(1G). A number is for each NUMA node, and a mapping gives it by node.
-      - For C(2M), C(auto) fills each node up to 8 GB of hugepages, or less if all its pools would then take over 60% of its memory.
+      - For C(2M), C(auto) gives each node 40% of its memory, from 8 GB to 16 GB, or less if all its pools would then take over 60%.
+      - C(auto) keeps a larger pool that the host has already.
     type: dict
     default: {2M: auto}
   arguments:

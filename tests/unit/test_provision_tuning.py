@@ -72,7 +72,7 @@ def test_arguments_can_be_added_replaced_and_left_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("memory_mb", "pages"), [(96_000, 4096), (15_700, 4096), (7_700, 2304), (1_900, 512), (700, 0)]
+    ("memory_mb", "pages"), [(96_000, 8192), (31_700, 6144), (15_700, 4096), (7_700, 2304), (1_900, 512), (700, 0)]
 )
 def test_default_hugepages_hold_trex_and_vpp_where_memory_allows(tmp_path, memory_mb, pages):
     assert plan(server(tmp_path, 2, 4, memory_mb=memory_mb))["hugepages"] == {"2M": {"0": pages, "1": pages}}
@@ -81,7 +81,7 @@ def test_default_hugepages_hold_trex_and_vpp_where_memory_allows(tmp_path, memor
 def test_a_count_follows_its_size_and_auto_takes_the_rest(tmp_path):
     wanted = plan(server(tmp_path, 2, 4), hugepages={"2M": "auto", "1G": {"1": 6}})
     assert wanted["arguments"][-3:] == ["default_hugepagesz=2M", "hugepagesz=1G", "hugepages=6"]
-    assert wanted["hugepages"] == {"1G": {"0": 0, "1": 6}, "2M": {"0": 4096, "1": 1024}}
+    assert wanted["hugepages"] == {"1G": {"0": 0, "1": 6}, "2M": {"0": 8192, "1": 5120}}
 
 
 def pool(root, size_kb, count):
@@ -111,8 +111,15 @@ def test_the_hosts_own_pools_count_whether_it_has_them_or_will_boot_with_them(tm
 def test_a_large_host_gets_its_pages_beside_others_and_pages_given_up_do_not_count(tmp_path):
     pool(server(tmp_path / "large", 1, 4), 1048576, 24)
     pool(server(tmp_path / "small", 1, 4, memory_mb=32_000), 1048576, 24)
-    assert plan(tmp_path / "large")["hugepages"] == {"2M": {"0": 4096}}
-    assert plan(tmp_path / "small", before_tuning={"1G": {"0": 0}})["hugepages"] == {"2M": {"0": 4096}}
+    assert plan(tmp_path / "large")["hugepages"] == {"2M": {"0": 8192}}
+    assert plan(tmp_path / "small", before_tuning={"1G": {"0": 0}})["hugepages"] == {"2M": {"0": 6400}}
+
+
+def test_auto_keeps_the_larger_pool_that_a_host_has_for_its_guests(tmp_path):
+    pool(server(tmp_path, 1, 4), 2048, 30_000)
+    assert plan(tmp_path)["hugepages"] == {"2M": {"0": 30_000}}
+    assert plan(tmp_path, before_tuning={"2M": {"0": 0}})["hugepages"] == {"2M": {"0": 8192}}
+    assert plan(tmp_path, hugepages={"2M": 100})["hugepages"] == {"2M": {"0": 100}}
 
 
 def test_a_boot_reserves_only_what_still_fits(tmp_path):
@@ -125,7 +132,7 @@ def test_a_boot_reserves_only_what_still_fits(tmp_path):
     (keeper,) = tmp_path.glob("*/sysctl.d/*")
     assert keeper.is_relative_to(tmp_path / "run")
     assert "vm.nr_hugepages = 1088" in keeper.read_text()
-    assert "granted 1088 of the 4096" in kernel.hugepage_shortfalls(tmp_path, wanted)[0]
+    assert "granted 1088 of the 6400" in kernel.hugepage_shortfalls(tmp_path, wanted)[0]
 
 
 def test_nodes_without_memory_or_without_cpus_get_no_hugepages(tmp_path):
@@ -189,7 +196,7 @@ def test_a_shortfall_of_hugepages_gives_both_numbers(tmp_path):
     server(tmp_path, 1, 2)
     put(tmp_path, "sys/devices/system/node/node0/hugepages/hugepages-2048kB/nr_hugepages", 1024)
     (fault,) = kernel.hugepage_shortfalls(tmp_path, plan(tmp_path))
-    assert "granted 1024 of the 4096" in fault
+    assert "granted 1024 of the 8192" in fault
 
 
 def test_the_running_kernel_is_judged_by_values_and_by_what_it_did(tmp_path):

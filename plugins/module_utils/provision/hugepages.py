@@ -13,8 +13,10 @@ from ..host.cpu_facts import page_mb, page_name
 Numa = list[dict[str, Any]]
 Pools = dict[str, dict[str, int]]  # Counts of pages, by size and then by node.
 
-AUTO_MB = 8192  # Enough for TRex at 100 Gbps, or for VPP in all but the largest NAT tests.
-AUTO_SHARE = 0.6
+AUTO_LEAST_MB = 8192  # Enough for TRex below 100 Gbps, and for VPP in all but the largest NAT tests.
+AUTO_MOST_MB = 16384  # Enough for those too, with TRex on the same node.
+AUTO_USUAL_SHARE = 0.4  # Of a node's memory, between those two.
+AUTO_MOST_SHARE = 0.6  # For all of a node's pools together.
 SPARE_MB, SPARE_SHARE = 768, 0.1  # What each node keeps as ordinary memory.
 _STEP_MB = 512  # `auto` goes in coarse steps, because a node's total moves a little from boot to boot.
 
@@ -39,7 +41,10 @@ def plan_hugepages(wanted: object, numa: Numa, with_cpus: set[int], hosts_own: P
         elif size == "2M" and str(count).lower() == "auto":
             for name in near:
                 counts[name] = _auto_count(
-                    nodes[name]["memory_mb"], ours_mb=_taken_mb(plan, name), others_mb=_taken_mb(others, name)
+                    nodes[name]["memory_mb"],
+                    ours_mb=_taken_mb(plan, name),
+                    others_mb=_taken_mb(others, name),
+                    hosts_count=hosts_own.get(size, {}).get(name, 0),
                 )
         else:
             counts.update(dict.fromkeys(near, values.integer(count, what)))
@@ -49,10 +54,14 @@ def plan_hugepages(wanted: object, numa: Numa, with_cpus: set[int], hosts_own: P
     return plan
 
 
-def _auto_count(memory_mb: int, ours_mb: float, others_mb: float) -> int:
-    share_mb = min(AUTO_SHARE * memory_mb, _most_mb(memory_mb)) // _STEP_MB * _STEP_MB
-    room_mb = min(AUTO_MB, share_mb - others_mb) - ours_mb
-    return int(max(0, room_mb) // page_mb("2M"))
+def _auto_count(memory_mb: int, ours_mb: float, others_mb: float, hosts_count: int) -> int:
+    """A larger pool that the host has anyway stays as far as it fits, since its guests or programs may need it."""
+    usual_mb = AUTO_USUAL_SHARE * memory_mb // _STEP_MB * _STEP_MB
+    wanted_mb = min(max(usual_mb, AUTO_LEAST_MB), AUTO_MOST_MB)
+    share_mb = min(AUTO_MOST_SHARE * memory_mb, _most_mb(memory_mb)) // _STEP_MB * _STEP_MB
+    filled_mb = min(wanted_mb, share_mb - others_mb) - ours_mb
+    kept_mb = min(hosts_count * page_mb("2M"), _most_mb(memory_mb) - others_mb - ours_mb)
+    return int(max(0, filled_mb, kept_mb) // page_mb("2M"))
 
 
 def _check_room(node: str, memory_mb: int, ours_mb: float, others_mb: float) -> None:

@@ -13,7 +13,7 @@
   ansible.builtin.include_role:
     name: dataplane.bench.packages
   vars:
-    packages_programs: "{{ ['nft'] + (['setpci'] if _trex_connectx.stat.exists else []) }}"
+    packages_programs: "{{ ['nft'] + (['setpci', 'ethtool', 'ip'] if _trex_connectx.stat.exists else []) }}"
 
 - name: Look for the server
   ansible.builtin.stat:
