@@ -68,7 +68,7 @@ docs: setup-dev
 
 # One at a time, since each wants the machine to itself.
 bench: setup-dev
-	for name in mlrsearch plrsearch real_search generator overhead catalogue testbeds trex connections services playbooks reports; do python -m tests.benchmarks.$$name || exit; done
+	for name in mlrsearch plrsearch real_search generator overhead catalogue testbeds trex connections services playbooks reports gate; do python -m tests.benchmarks.$$name || exit; done
 	FAULT_ROUNDS=2 pytest --quiet --capture=no tests/unattended -k traffic_stops
 
 setup: .venv/requirements.txt
