@@ -11,6 +11,7 @@ latency:
     err_cntrs: {dropped: 0, dup: 0, out_of_order: 0, seq_too_high: 0, seq_too_low: 0}
     latency:
       average: 522.0
+      # yamllint disable-line rule:line-length
       hdrh: HISTFAAAAHF4nJNpmSzMwMCQygABzFCaEUzOmNZg/wEiIM7EzsTMJMnEyOTJ1M3IxA9k2DMVM7EyAUWZWNiZBJm8gayNjEzpTLZMwkCuNJMyUIARCLmBrNtMQOo0I9AQUaAIUJchWIk7kKMOhOJMrkwXmZgAtW0NFg==
       histogram: {10: 2, 20: 1, 30: 2, 70: 1, 100: 4, 200: 9, 300: 2, 400: 3, 500: 9, 700: 2, 800: 6, 900: 6, 1000: 4}
       jitter: 431
