@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...module_utils.errors import BenchError
-from ..results.identity import TEST_KEYS, key_in_run
+from ..results.figures import fingerprint, without_copies
+from ..results.identity import TEST_KEYS
 from ..results.result import Result
 from ..results.selection import Selection
 from ..results.status import LEFT_OUT
@@ -24,7 +24,8 @@ class Sides:
     damaged: list[str] = field(default_factory=list)  # Files that may have been part of the baseline.
 
 
-def choose_sides(baseline: Selection, reported: Selection, results: list[Result], runs: Sequence[Path]) -> Sides:
+def choose_sides(baseline: Selection, reported: Selection, asked: list[Result], runs: Sequence[Path]) -> Sides:
+    results = [result for result in asked if result["status"] != LEFT_OUT]
     if not baseline:
         return _builds_in_alternation(results)
     if not baseline.folders and not baseline.previous:
@@ -42,7 +43,7 @@ def choose_sides(baseline: Selection, reported: Selection, results: list[Result]
         old = baseline.among(old)
     if baseline.previous:
         by_testbed = defaultdict(list)
-        for result in results:
+        for result in asked:
             by_testbed[result["identity"]["testbed"]].append(result)
         for members in by_testbed.values():
             found, unread = previous_results(baseline, members, min(runs))
@@ -50,8 +51,8 @@ def choose_sides(baseline: Selection, reported: Selection, results: list[Result]
             damaged += unread
 
     # A glob may take in the run itself, or a copy of it, and a run shows nothing by matching itself.
-    own = set(map(_fingerprint, results))
-    old = [result for result in old if _fingerprint(result) not in own]
+    own = set(map(fingerprint, results))
+    old = [result for result in without_copies(old) if fingerprint(result) not in own]
     return Sides(_of_reported_tests(old, reported, baseline), results, list(dict.fromkeys(damaged)))
 
 
@@ -65,11 +66,6 @@ def _builds_in_alternation(results: Sequence[Result]) -> Sides:
             side = sides.old if identity["variant"] == first[identity["testbed"]] else sides.new
             side.append(result)
     return sides
-
-
-def _fingerprint(result: Result) -> tuple[object, ...]:
-    figures = json.dumps([metric["value"] for metric in result["metrics"]])
-    return key_in_run(result["identity"]), result["identity"]["build"], result["started"], figures
 
 
 def _of_reported_tests(old: list[Result], reported: Selection, baseline: Selection) -> list[Result]:

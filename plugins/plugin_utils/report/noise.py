@@ -63,14 +63,18 @@ def uncertainty(test: Measured, figure: Figure, like: Figure | None = None) -> U
     Repeats show it best. A test that ran once is taken to vary as much as one of its trials, as half of its search's
     width, or as the repeats of the figure that it is `like`, whichever is most.
     """
+    width = figure.goal.get("relative_width", 0) * abs(figure.mean or 0)
     if figure.stdev is not None:
-        return Uncertainty(figure.stdev / math.sqrt(len(figure.values)), len(figure.values) - 1)
+        of_repeats = Uncertainty(figure.stdev / math.sqrt(len(figure.values)), len(figure.values) - 1)
+        # Searches try the same loads each time, so repeats may agree while the truth is anywhere within their width.
+        of_width = Uncertainty(width / math.sqrt(12), _FREEDOM_OF_ONE_RUN)
+        return of_width if of_width.error > of_repeats.error else of_repeats
     estimates = []
     trials = test.identity["parameters"].get("trial_count")
     if figure.trial_stdev is not None and trials != 1:
         estimates.append(Uncertainty(figure.trial_stdev, trials - 1 if trials else _FREEDOM_OF_ONE_RUN))
-    if width := figure.goal.get("relative_width"):
-        estimates.append(Uncertainty(width / 2 * abs(figure.mean or 0), _FREEDOM_OF_ONE_RUN))
+    if figure.goal.get("relative_width"):
+        estimates.append(Uncertainty(width / 2, _FREEDOM_OF_ONE_RUN))
     if like and like.stdev is not None:
         estimates.append(Uncertainty(like.stdev, len(like.values) - 1))
     return max(estimates, key=lambda estimate: estimate.error, default=None)

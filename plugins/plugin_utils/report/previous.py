@@ -27,21 +27,24 @@ class _Likeness(NamedTuple):
     with_same_goal: int = 0
     with_same_names: int = 0
     on_any_nic_or_driver: int = 0
+    left_out_now: int = 0
 
 
-def previous_results(baseline: Selection, results: Sequence[Result], run: Path) -> tuple[list[Result], list[str]]:
-    """Return the baseline for the results of one testbed, and any damaged files that may have held more of it.
+def previous_results(baseline: Selection, asked: Sequence[Result], run: Path) -> tuple[list[Result], list[str]]:
+    """Return the baseline for the tests of one testbed, and any damaged files that may have held more of it.
 
     It is the whole of the matching run, so that a test that has gone since is noticed. A test that the matching run
     did not measure is taken from the last run that did.
     """
-    tests, testbed = gather(results), results[0]["identity"]["testbed"]
+    results = [result for result in asked if result["status"] != LEFT_OUT]
+    left_out = {result["identity"]["test"] for result in asked if result["status"] == LEFT_OUT}
+    tests, testbed = gather(results), asked[0]["identity"]["testbed"]
     wanted = {_quantity(test.results[0]) for test in tests if any(map(has_figures, test.results))}
     matching: list[Result] = []
     best = _Likeness()
     latest: dict[tuple[_Names, str], list[Result]] = {}
     damaged: dict[str, set[_Names]] = {}  # With the tests of the file's run, if its plan shows what it lacks.
-    for folder, of_same_job in _candidates(run, results[0]):
+    for folder, of_same_job in _candidates(run, (results or asked)[0]):
         found, unread = read_whole_run(folder)
         found = [result for result in found if result["identity"]["testbed"] == testbed]
         cut_short = any(result["status"] == NOT_RUN for result in found)
@@ -53,7 +56,7 @@ def previous_results(baseline: Selection, results: Sequence[Result], run: Path) 
         for test in earlier:
             if has_figures(test.results[0]) and _quantity(test.results[0]) in wanted:
                 latest.setdefault(_quantity(test.results[0]), test.results)
-        if of_same_job and (likeness := _likeness(tests, earlier)) > best:
+        if of_same_job and (likeness := _likeness(tests, left_out, earlier)) > best:
             matching, best = found, likeness
         if latest.keys() == wanted and (best.with_same_settings == len(tests) or not of_same_job):
             break
@@ -88,7 +91,7 @@ def _quantity(result: Result) -> tuple[_Names, str]:
     return key_of(result["identity"]), json.dumps(goal_of(result), sort_keys=True)
 
 
-def _likeness(tests: Sequence[Measured], earlier: Sequence[Measured]) -> _Likeness:
+def _likeness(tests: Sequence[Measured], left_out: set[str], earlier: Sequence[Measured]) -> _Likeness:
     by_names: dict[_Names, list[Result]] = {}
     for test in earlier:
         by_names.setdefault(key_of(test.identity), []).append(test.results[0])
@@ -109,4 +112,5 @@ def _likeness(tests: Sequence[Measured], earlier: Sequence[Measured]) -> _Likene
             same_settings += 1
     on_any_port = {key_of(test.identity, _BUT_FOR_THE_PORTS) for test in earlier}
     moved = [test for test in tests if key_of(test.identity, _BUT_FOR_THE_PORTS) in on_any_port]
-    return _Likeness(same_settings, same_goal, same_names, len(moved))
+    left_out_now = left_out.intersection(test.identity["test"] for test in earlier)
+    return _Likeness(same_settings, same_goal, same_names, len(moved), len(left_out_now))

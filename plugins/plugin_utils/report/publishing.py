@@ -13,7 +13,7 @@ from ...module_utils.errors import BenchError
 from ..outputs.channels import Channel, PartlyDelivered
 from ..outputs.events import Event, Ledger, change_events, failure_events, run_event, trial_event
 from ..outputs.pushgateway import not_measured_since
-from ..results.figures import Measured, gather
+from ..results.figures import Measured, fingerprint, gather, without_copies
 from ..results.result import Result
 from ..results.shelf import Folder, Rehearsed, Shelf
 from ..results.status import LEFT_OUT
@@ -30,7 +30,7 @@ from .pdf import as_pdf
 from .render import Findings, incomplete_text, left_out_by_reason, render
 from .runs import GATE_FILE, failed_its_gate, gate_record, read_whole_run
 from .table import make_table
-from .verdicts import USUAL_THRESHOLD_PERCENT
+from .verdicts import MISSING, USUAL_THRESHOLD_PERCENT
 from .wording import counted, one_line
 
 _ROWS_PRINTED = 200
@@ -53,7 +53,7 @@ class Publication:
 
     @cached_property
     def asked(self) -> list[Result]:
-        return self.options.run.among([result for results in self.runs.values() for result in results])
+        return self.options.run.among(without_copies(result for results in self.runs.values() for result in results))
 
     @cached_property
     def results(self) -> list[Result]:
@@ -122,7 +122,7 @@ class Publication:
     def _compare(self, gate: Gate) -> None:
         options = self.options
         threshold_percent = USUAL_THRESHOLD_PERCENT if options.gate_percent is None else options.gate_percent
-        sides = choose_sides(options.baseline, options.run, self.results, list(self.runs))
+        sides = choose_sides(options.baseline, options.run, self.asked, list(self.runs))
         self.skipped += [message for message in sides.damaged if message not in self.skipped]
         if options.baseline or sides.old or sides.new:
             self.findings.changes = compare(sides.old, sides.new, options.across_goals, threshold_percent)
@@ -131,12 +131,26 @@ class Publication:
             gate.faults += [Fault(f"the baseline is incomplete: {message}") for message in sides.damaged]
 
     def _record(self, gate: Gate) -> None:
-        """Note a failure in each run's folder, for `previous`. Only a pass of the whole run undoes one."""
-        passed_whole = gate.passed and self.options.gate_percent is not None and not self.options.run.conditions
-        for run, results in self.runs.items():
-            reported = any(map(self.options.run.admits, results))
-            if reported and (not gate.may_be_baseline or (passed_whole and failed_its_gate(run))):
-                self._write({GATE_FILE: gate_record(gate.text, gate.may_be_baseline)}, run)
+        """Note a failure in the run's folder, for `previous`. Only a pass of that whole run, alone, undoes one."""
+        whole_run = len(self.runs) == 1 and not self.options.run.conditions
+        if not gate.may_be_baseline:
+            runs = self._runs_at_fault(gate)
+        elif gate.passed and self.options.gate_percent is not None and whole_run:
+            runs = list(filter(failed_its_gate, self.runs))
+        else:
+            return
+        for run in runs:
+            self._write({GATE_FILE: gate_record(gate.text, gate.may_be_baseline)}, run)
+
+    def _runs_at_fault(self, gate: Gate) -> list[Path]:
+        """A report may span many runs, its baseline among them. A fault of no measured test goes to the newest."""
+        missing = {change.test for change in self.findings.changes if change.verdict == MISSING}
+        tests = [fault.test for fault in gate.faults if fault.test and fault.test not in missing]
+        at_fault = {fingerprint(result) for test in tests for result in test.results}
+        runs = {run for run, results in self.runs.items() if not at_fault.isdisjoint(map(fingerprint, results))}
+        if len(tests) < len(gate.faults):
+            runs.add(max(run for run, results in self.runs.items() if any(map(self.options.run.admits, results))))
+        return sorted(runs)
 
     def _trend(self, shelf: Shelf) -> list[Event]:
         # Polars is slow to import, and only those who keep a history need have it.

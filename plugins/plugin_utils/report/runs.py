@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from ..results.result import Result
 from ..results.store import read_json, read_result, read_run, result_path
 
 GATE_FILE = "gate.json"
+_FIRST_RELEASES_VERDICT = re.compile(rb"^\*\*The gate fails at \S+ for \d+ of ", re.MULTILINE)
 
 
 def read_whole_run(folder: Path) -> tuple[list[Result], list[str]]:
@@ -43,8 +45,17 @@ def gate_record(text: str, may_be_baseline: bool) -> str:
 def failed_its_gate(run: Path) -> bool:
     """A record that cannot be read may have been of a failure."""
     if not (run / GATE_FILE).exists():
-        return False
+        return _failed_the_first_releases_gate(run)
     try:
         return read_json(run / GATE_FILE)["may_be_baseline"] is not True
     except (BenchError, KeyError, TypeError):
         return True
+
+
+def _failed_the_first_releases_gate(run: Path) -> bool:
+    """That release kept its verdict only at the head of the report."""
+    try:
+        with (run / "report.md").open("rb") as report:
+            return bool(_FIRST_RELEASES_VERDICT.search(report.read(4096)))
+    except OSError:
+        return False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...module_utils import values
 from ...module_utils.errors import BenchError
@@ -71,7 +71,7 @@ def _limit(given: object, side: str) -> tuple[float, str]:
 
 def check(threshold: Threshold, tests: Sequence[Measured]) -> Iterator[tuple[Measured | None, str]]:
     """Yield each test that the threshold is for, with why it is not shown to be met. The text is empty if it is."""
-    checked = False
+    checked = []
     for test in tests:
         if not threshold.tests.admits(test.results[0]):
             continue
@@ -82,15 +82,28 @@ def check(threshold: Threshold, tests: Sequence[Measured]) -> Iterator[tuple[Mea
         for figure in figures:
             fault = _fault(threshold, test, figure)
             yield test, fault and f"{name}: {figure_name(figure)} {fault}"
-        checked = checked or bool(figures or test.failures)
-    if not checked:
-        which = " ".join(filter(None, [*threshold.tests.as_list(), threshold.metric])) or "any test"
-        yield None, f"no result has a figure for the threshold of {threshold.text} on {which}"
+        if figures or test.failures:
+            checked.append(test.results[0])
+    for part in _one_pattern_each(threshold.tests) if checked else [threshold.tests]:
+        if not any(map(part.admits, checked)):
+            which = " ".join(filter(None, [*part.as_list(), threshold.metric])) or "any test"
+            yield None, f"no result has a figure for the threshold of {threshold.text} on {which}"
+
+
+def _one_pattern_each(tests: Selection) -> list[Selection]:
+    """One name of a list may be misspelt, or its test left out, while the others match."""
+    return [
+        replace(tests, conditions={key: [pattern]})
+        for key, patterns in tests.conditions.items()
+        for pattern in patterns
+    ]
 
 
 def _fault(threshold: Threshold, test: Measured, figure: Figure) -> str:
     if figure.mean is None:
         return f"has no value, and must be {threshold.text}"
+    if lacking := test.repeats_lacking(figure):
+        return f"has no value in {lacking} of {len(test.results)} repeats, and must be {threshold.text}"
     limit = threshold.limit / _SECONDS.get(figure.unit, 1.0)
     margin = figure.mean - limit if threshold.at_least else limit - figure.mean
     found = f"is {quantity(figure.mean, figure.unit)}, and must be {threshold.text}"

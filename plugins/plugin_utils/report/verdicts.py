@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..results.figures import Figure, Measured, better_sign
 from ..results.status import has_figures
@@ -72,14 +72,23 @@ def judge(changes: Sequence[Change], threshold_percent: float, across_goals: boo
 def _judge_alone(change: Change, threshold_percent: float, across_goals: bool) -> float | None:
     """Set the verdict. Return the chance that noise alone made the change, if the verdict rests on it."""
     old, new, baseline = change.old, change.new, change.baseline
-    if not baseline or not old or not new or old.mean is None:
+    if not baseline or not old or not new or not old.values:
         change.verdict = NO_BASELINE
         return None
     if change.goals_differ and not (across_goals and old.unit == new.unit):
         change.verdict = OTHER_GOALS
         return None
-    if new.mean is None:
+    if not new.values or (new.mean is None and old.mean is not None):
         change.verdict = BROKEN
+        return None
+    if lacking := change.test.repeats_lacking(new):
+        change.verdict, change.doubt = CANNOT_TELL, f"it has no value in {lacking} of the repeats"
+        return None
+    if old.mean is None or new.mean is None:
+        # Some repeats had no throughput. They are judged as failures, and must not excuse a drop in the others.
+        old, new = (replace(side, limits=side.limits - {"min_load"}) for side in (old, new))
+        change.doubt = _doubt(baseline, old, change.test, new, threshold_percent)
+        change.verdict = CANNOT_TELL if change.doubt else NO_BASELINE
         return None
 
     old_load, new_load = _max_load(baseline, old), _max_load(change.test, new)

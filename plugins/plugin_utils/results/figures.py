@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .identity import TEST_KEYS, Parts, Result, differences, goal_of, identity_of, key_of
+from .identity import TEST_KEYS, Parts, Result, differences, goal_of, identity_of, key_in_run, key_of
 from .status import STATUSES, has_figures, is_failure
 
 Metric = dict[str, Any]
@@ -116,6 +117,21 @@ class Measured:
                 figures[name].values += [] if metric["value"] is None else [metric["value"]]
                 figures[name].limits |= {metric["limit"]} - {None}
         return figures
+
+    def repeats_lacking(self, figure: Figure) -> int:
+        """Count the repeats that did not fail, and still gave no value of a figure."""
+        return max(0, len(self.results) - self.failures - len(figure.values))
+
+
+def fingerprint(result: Result) -> tuple[object, ...]:
+    """Return what only copies of one result share."""
+    figures = json.dumps([metric["value"] for metric in result["metrics"]])
+    return key_in_run(result["identity"]), result["identity"]["build"], result["started"], result["message"], figures
+
+
+def without_copies(results: Iterable[Result]) -> list[Result]:
+    """A copied file or folder would pass for a repeat that agrees perfectly."""
+    return list({fingerprint(result): result for result in results}.values())
 
 
 def gather(results: Sequence[Result], pool_builds: bool = False) -> list[Measured]:

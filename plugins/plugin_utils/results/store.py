@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import os
 import re
 import secrets
@@ -119,7 +120,9 @@ def checked_result(result: Any, path: Path) -> Result:
         _validator()(result)
         datetime.fromisoformat(result["started"])
         datetime.fromisoformat(result["ended"])
-    except ValueError as fault:
+        if not all(math.isfinite(metric[key] or 0) for metric in result["metrics"] for key in ("value", "stdev")):
+            raise ValueError("a figure is infinite")
+    except (ValueError, OverflowError) as fault:
         raise BenchError(f"{path} is not a result: {str(fault)[:200]}") from None
     return upgraded(result)
 
