@@ -3,12 +3,13 @@
 import re
 import ssl
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiosmtpd.smtp import AuthResult
 from ansible_collections.dataplane.bench.plugins.plugin_utils.outputs import channels
 
-from tests.support.made_up import HOSTILE, repeats, result
+from tests.support.made_up import FIRST_DAY, HOSTILE, repeats, result
 from tests.support.playbooks import play, play_tasks
 from tests.support.reports import publish, run_on
 from tests.support.servers import smtp_server, webhook_server
@@ -179,3 +180,13 @@ def test_only_a_run_that_ends_before_its_report_is_told_as_such(tmp_path, hook):
     tasks = [role("check"), role("render"), role("check"), {"fail": {"msg": "no hosts"}}]
     assert "no hosts" in play_tasks(tmp_path, tasks, report_run=str(run), report_webhook=hook.url).output
     assert ["ended before its report" in post["text"] for post in hook.posts] == [True]
+
+
+@pytest.mark.parametrize("why", ["a clock that is hours ahead", "a resumed run"])
+def test_a_pass_that_only_seems_later_silences_no_failure(tmp_path, hook, why):
+    today = (datetime.now(UTC) - FIRST_DAY) / timedelta(days=1)
+    passed, began = (today + 0.5, today - 0.1) if "clock" in why else (today - 2, today - 3)
+    options = {"history": str(tmp_path / "history"), "webhook": hook.url}
+    publish(run_on(tmp_path, 2, [result(day=passed), result(day=passed, test="b")]), **options)
+    publish(run_on(tmp_path, 1, [result(day=began, test="b"), result(None, today - 0.05)]), **options)
+    assert list(map(kinds, hook.posts)) == [["failure"]]

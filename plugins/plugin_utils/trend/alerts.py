@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
-from ..outputs.events import FAILURE, MISSING_TEST, UNSTABLE, Event
+from ..outputs.events import FAILURE, MISSING_TEST, UNSTABLE, Event, failure_events
 from ..report.cells import Cell
 from ..report.wording import counted, full_name
 from ..results.figures import Measured
 from ..results.identity import key_of
+from ..results.status import is_failure
 from .dashboard import STYLES, date_text, dips_text, failure_text, kind_of, recent_shifts, shift_text
 from .dips import WINDOW_RUNS
 from .series import Outcomes, Trend, Trends
@@ -26,6 +29,7 @@ class OwnTrends:
         def is_own(identity: Mapping[str, Any]) -> bool:
             return (key_of(identity), identity["job"]) in keys or (key_of(identity), None) in keys
 
+        self._failed = [test for test in tests if test.failures]
         self._trends = [trend for trend in found.trends if is_own(trend.identity)]
         self._outcomes = [each for each in found.outcomes if is_own(each.identity)]
         self._stopped = _stopped(self._outcomes, [each for each in found.outcomes if not is_own(each.identity)])
@@ -47,10 +51,25 @@ class OwnTrends:
         for each in self._outcomes:
             if each.failing_runs:
                 yield Event(FAILURE, {**each.identity, "metric": ""}, failure_text(each), (each.last_passed,))
+        yield from failure_events(self._failures_not_in_history())
         for each in self._stopped:
             yield Event(MISSING_TEST, {**each.identity, "metric": ""}, _stopped_text(each), (each.last_run,))
         for trend in self._trends:
             yield from _trend_events(trend)
+
+    def _failures_not_in_history(self) -> list[Measured]:
+        """The history goes by when each run began. After a resumed run or a wrong clock, a pass only seems later."""
+        outcomes = defaultdict(list)
+        for each in self._outcomes:
+            outcomes[key_of(each.identity)].append(each)
+        found = []
+        for test in self._failed:
+            failed_at = datetime.fromisoformat(max(r["started"] for r in test.results if is_failure(r))).timestamp()
+            own = outcomes[key_of(test.identity)]
+            passed_since = any(failed_at < (each.last_passed or 0) <= time.time() for each in own)
+            if not passed_since and not any(each.failing_runs for each in own):
+                found.append(test)
+        return found
 
 
 def _trend_events(trend: Trend) -> Iterator[Event]:
@@ -78,6 +97,8 @@ def _stopped(own: Sequence[Outcomes], others: Sequence[Outcomes]) -> list[Outcom
     run_times: dict[tuple[str, str], set[int]] = defaultdict(set)
     for each in own:
         run_times[each.identity["testbed"], each.identity["job"]].update(each.recent_runs)
+        # Runs of the first release name no job. A test that no job has continued is still among them.
+        run_times[each.identity["testbed"], ""].update(each.recent_runs)
     found = []
     for each in others:
         times = run_times.get((each.identity["testbed"], each.identity["job"]), set())
