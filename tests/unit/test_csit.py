@@ -53,6 +53,7 @@ def test_a_topology_becomes_a_testbed_with_its_values_as_typed():
         ("password: 0123", "password: !s3cret", "line 13 has a password that YAML does not read as text"),
         ("password: 0123", "password: #s3cret", "line 13 has a password that YAML does not read as text"),
         ("port: 6001", "port: 6001\n      password s3cret", "the port of the node TG must be one word"),
+        ("\n    password: 0123", "\n      password:s3cret", "the username of the node TG must be one word"),
         ("password: 0123", "password: s3cret: x", "line 13 is not valid YAML"),
     ],
 )

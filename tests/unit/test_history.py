@@ -5,8 +5,9 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+from ansible_collections.dataplane.bench.plugins.module_utils.errors import BenchError
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.figures import gather
-from ansible_collections.dataplane.bench.plugins.plugin_utils.results.shelf import Folder
+from ansible_collections.dataplane.bench.plugins.plugin_utils.results.shelf import Folder, open_shelf
 from ansible_collections.dataplane.bench.plugins.plugin_utils.trend import history
 from ansible_collections.dataplane.bench.plugins.plugin_utils.trend.alerts import OwnTrends
 from ansible_collections.dataplane.bench.plugins.plugin_utils.trend.dips import find_dips
@@ -138,3 +139,16 @@ def test_a_step_and_a_labs_usual_dips_are_not_called_unstable():
     assert not find_dips(np.array([10.0] * 10 + [5.0] * 10), 1)
     values, _ = lab_series(np.random.default_rng(5), 100)
     assert np.mean([any(find_dips(each[:days], 1) for days in range(1, 181)) for each in values]) <= 0.05
+
+
+def test_a_test_that_stops_being_run_just_after_the_first_release_is_told(tmp_path):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    ((kind, text),) = events(tmp_path, store(tmp_path, 5, [result(10e6, 5)]))
+    assert (kind, "ndrpdr is no longer run" in text) == ("missing test", True)
+
+
+@pytest.mark.parametrize("login", ["KEY:s3cret", "KEY:s3cret/more"])
+def test_a_login_in_the_historys_address_is_refused_and_not_repeated(login):
+    with pytest.raises(BenchError, match="with no credentials") as refusal:
+        open_shelf(f"s3://{login}@lab/history")
+    assert "s3cret" not in str(refusal.value)

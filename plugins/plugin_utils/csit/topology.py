@@ -98,7 +98,7 @@ def _host(name: str, node: dict[str, Any]) -> dict[str, Any]:
     for key in ("type", "host", "interfaces"):
         if key not in node:
             raise BenchError(f"the node {name} has no {key}")
-    for key in ("type", "subtype", "host", "port"):
+    for key in ("type", "subtype", "host", "port", "username"):
         # A wrong indent makes the next line, which may hold a password, part of this value.
         if not isinstance(value := node.get(key, ""), str) or len(value.split()) > 1:
             raise BenchError(f"the {key} of the node {name} must be one word; check the indent of the line after it")

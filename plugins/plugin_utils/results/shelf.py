@@ -24,9 +24,11 @@ def open_shelf(where: str) -> Shelf:
     scheme, found, rest = where.partition("://")
     if not found:
         return Folder(Path(where).expanduser())
-    if scheme.lower() not in ("s3", "s3a") or "@" in rest.partition("/")[0] or not rest.strip("/"):
+    bucket, _, prefix = rest.partition("/")
+    has_login = "@" in bucket or ":" in bucket  # A secret key may hold a slash, which puts the @ in the prefix.
+    if scheme.lower() not in ("s3", "s3a") or has_login or not bucket:
         raise BenchError("report_history must be a folder or s3://BUCKET/PREFIX, with no credentials in it")
-    return Bucket(*rest.partition("/")[::2])
+    return Bucket(bucket, prefix)
 
 
 class Folder:
