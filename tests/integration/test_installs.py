@@ -1,7 +1,9 @@
 """The roles' install paths, on small packages made here, over a throw-away copy of this system."""
 
 import hashlib
+import json
 import os
+import sys
 import tarfile
 
 import pytest
@@ -31,39 +33,32 @@ def release(tmp_path):
     return tmp_path / "trex.tar.gz"
 
 
-def test_trex_installs_from_a_url_once_and_not_in_check_mode(tmp_path, release):
-    checksum = "SHA256:" + hashlib.sha256(release.read_bytes()).hexdigest()
-    with served(tmp_path) as url:
-        task = role(
-            "trex",
-            trex_state="present",
-            trex_dir=f"{tmp_path}/opt",
-            trex_tarball=f"{url}/trex.tar.gz",
-            trex_checksum=checksum,
-        )
-        assert changes(tmp_path, task, "--check")
-        assert not (tmp_path / "opt").exists()
-        assert [changes(tmp_path, task), changes(tmp_path, task)] == [True, False]
-    assert (tmp_path / "opt/_t-rex-64").exists()
+def trex(folder, **variables):
+    """Naming the TG's Python spares the search for one."""
+    usual = {"trex_state": "present", "trex_dir": f"{folder}/opt/v9", "tg_python_interpreter": sys.executable}
+    return role("trex", **usual, **variables)
 
 
-def test_trexs_own_site_needs_no_checksum_and_no_certificate_for_a_known_release(tmp_path, release):
+def test_trex_installs_from_its_own_site_once_and_only_if_its_checksum_is_known(tmp_path, release):
     """Like that site, this server has a certificate that cannot be verified."""
-    known = {"trex.tar.gz": hashlib.sha256(release.read_bytes()).hexdigest()}
+    known = {"_trex_known_checksums": {"trex.tar.gz": hashlib.sha256(release.read_bytes()).hexdigest()}}
     with served(tmp_path, tls=True) as url:
-        given = {"trex_dir": f"{tmp_path}/opt/v9", "trex_tarball": f"{url}/trex.tar.gz", "_trex_site": url}
-        install = {"ansible.builtin.include_role": {"name": "dataplane.bench.trex", "tasks_from": "install"}}
-        outcome = play_tasks(tmp_path, [install], **given)
+        task, site = trex(tmp_path, trex_tarball=f"{url}/trex.tar.gz"), f"--extra-vars=_trex_site={url}"
+        outcome = play_tasks(tmp_path, [task], site)
         assert "the certificate of 127.0.0.1 cannot be verified. Download the tarball" in outcome.output
         assert not (tmp_path / "opt").exists()
-        outcome = play_tasks(tmp_path, [install], **given, _trex_known_checksums=known)
-    assert (tmp_path / "opt/v9/_t-rex-64").exists(), outcome.output
+        assert [changes(tmp_path, task, site, "-e", json.dumps(known)) for _ in range(2)] == [True, False]
+    assert (tmp_path / "opt/v9/_t-rex-64").exists()
+
+
+def test_a_checksum_vouches_for_a_plain_url_and_check_mode_installs_nothing(tmp_path):
+    task = trex(tmp_path, trex_tarball="http://mirror.invalid/trex.tar.gz", trex_checksum="sha256:00")
+    assert changes(tmp_path, task, "--check")
+    assert not (tmp_path / "opt").exists()
 
 
 def test_a_wrong_checksum_installs_nothing(tmp_path, release):
-    outcome = play_tasks(
-        tmp_path, [role("trex", trex_dir=f"{tmp_path}/opt", trex_tarball=str(release), trex_checksum="sha256:00")]
-    )
+    outcome = play_tasks(tmp_path, [trex(tmp_path, trex_tarball=str(release), trex_checksum="SHA256:00")])
     assert (
         f"has the checksum sha256:{hashlib.sha256(release.read_bytes()).hexdigest()}, not sha256:00" in outcome.output
     )
@@ -128,7 +123,6 @@ def test_a_compiler_is_fetched_for_a_python_library_that_has_no_wheel(tmp_path, 
     pip.parent.mkdir(parents=True)
     pip.write_text("#!/bin/sh\necho 'ERROR: No matching distribution found for hdrhistogram>=0.10.3' >&2; exit 1\n")
     pip.chmod(0o755)
-    sh("mount -t tmpfs none /var/lib/apt/lists; : >/var/lib/dpkg/status")
     install = {"ansible.builtin.include_role": {"name": "dataplane.bench.tg_python", "tasks_from": "install"}}
     outcome = play_tasks(tmp_path, [install], tg_python_dir=str(tmp_path / "venv"))
     assert "cannot install the packages gcc, libc6-dev, python3-dev: " in outcome.output

@@ -20,12 +20,10 @@ ENABLED = Path("/etc/systemd/system/multi-user.target.wants/vpp.service")
 
 @pytest.fixture(autouse=True)
 def host(scratch_system):
-    """A host with a device on vfio, a source out of reach, and few packages, so that apt is quick."""
+    """A host with a device on vfio, and a source out of reach."""
     sh(f"""mount -t tmpfs none /sys/bus
         mkdir -p {UNBIND.parent}/0000:18:00.0; touch {UNBIND.parent}/0000:18:00.0/config
         printf '#!/bin/sh\\ntouch /run/sysctl-was-run\\n' >$(command -v sysctl)
-        mount -t tmpfs none /var/lib/dpkg; mkdir /var/lib/dpkg/info /var/lib/dpkg/updates; touch /var/lib/dpkg/status
-        mount -t tmpfs none /etc/apt/apt.conf.d; echo 'Acquire::Retries "0";' >/etc/apt/apt.conf.d/quick
         echo 'deb http://127.0.0.1:9/debian stable main' >/etc/apt/sources.list""")
 
 
