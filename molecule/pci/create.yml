@@ -18,9 +18,12 @@
         argv: ["{{ playbook_dir }}/package", "{{ tg.guest_dir }}"]
       changed_when: true
 
-    - name: Start QEMU
+    - name: Boot them
       ansible.builtin.command:
         argv: ["{{ playbook_dir }}/guests", start, "{{ tg.guest_dir }}", "{{ tg.ansible_port }}", "{{ dut.ansible_port }}"]
+      register: booted
+      until: booted.rc == 0
+      retries: 2
       changed_when: true
 
 - name: Wait for the guests
@@ -29,5 +32,4 @@
   tasks:
     - name: Wait for SSH
       ansible.builtin.wait_for_connection:
-        delay: 10
         timeout: 600
