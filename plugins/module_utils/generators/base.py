@@ -20,6 +20,7 @@ MAX_DRAIN_S = 2.0
 IDLE_S = 0.05
 CAPTURE_FRAMES = 512
 NUMBER_BYTES = 8
+CLOCK_ERROR = 0.003  # DPDK programs pace by the time stamp counter, whose nominal frequency can be off by so much.
 PAUSE_COUNTER = re.compile(r"rx_(xoff_packets|pause_ctrl_phy|link_xoff\w*)")
 PAUSED = "pause frames slowed the generator; turn flow control off at both ends"
 NO_ARP = "neither asks nor answers ARP under load; give the gateway's MAC address, and the DUT static neighbours"
@@ -63,6 +64,7 @@ class Counts:
     intended_s: float = 0.0  # How long the trial was to last, if its traffic decides that and not the request.
     sent_volume: tuple[Volume, ...] = ()  # For each direction, as `offered`. Empty if bytes are not counted.
     received_volume: tuple[Volume, ...] = ()  # For each direction, at the port where it should arrive.
+    streams: int = 0  # How many it paced apart. Each may send one frame more than its share.
 
 
 @dataclass(frozen=True)

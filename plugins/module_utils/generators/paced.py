@@ -16,7 +16,7 @@ from typing import Any, ClassVar
 from ..errors import BenchError
 from ..host.generator_folder import SLOTS
 from ..values import integer, listed, number
-from .base import NO_ARP, PAUSED, Capture, Counts, Generator, Request, Volume, Watch, await_silence, settle
+from .base import CLOCK_ERROR, NO_ARP, PAUSED, Capture, Counts, Generator, Request, Volume, Watch, await_silence, settle
 from .capture import recording
 from .frames import Frames
 from .pcap import frames_of, write_pcap
@@ -25,7 +25,6 @@ from .ring import Tap
 from .traffic import FCS_BYTES, VLAN_BYTES, Traffic
 
 POLL_S = 0.01
-CLOCK_ERROR = 0.003  # They pace by the time stamp counter, whose nominal frequency can be off by so much.
 MAX_COUNT = 2**31 - 1
 
 

@@ -105,6 +105,7 @@ class TrexGenerator(TrexBase):
                 spoiled=self._spoiled_by_pauses(pauses),
                 sent_volume=counters.sent_volume(),
                 received_volume=counters.received_volume(),
+                streams=sum(map(len, self._streams[: len(senders)])),
             )
             if request.latency_pps:
                 return self._with_latency(counts, counters.received, request.late_wait_s)

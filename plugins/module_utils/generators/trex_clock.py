@@ -3,6 +3,7 @@
 Each of TRex's cores times a trial from its own start, and they do not start together. So TRex is left to end the
 trial by itself, and has done so once it has sent every frame. But a core that cannot keep up also sends every frame,
 by stretching the trial. That is found from the counters, and is reported as the time that the trial really took.
+TRex's clock is not ours, so a long trial may end a little late without having been stretched.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
-from .base import Request, Watch
+from .base import CLOCK_ERROR, Request, Watch
 from .trex_base import CHECK_EVERY_S, DEFAULT_TOLERANCE_S
 from .trex_counters import PortCounters
 
@@ -54,7 +55,8 @@ class TrialClock:
         if not self._await_last_frame():
             return max(duration_s, self._last_progress_at() - self._started_at)
         lag_s = self._lag_s()
-        return duration_s + lag_s if lag_s > self._schedule.tolerance_s else duration_s
+        is_stretched = lag_s > self._schedule.tolerance_s + CLOCK_ERROR * duration_s
+        return duration_s + lag_s if is_stretched else duration_s
 
     def _read(self) -> _Reading:
         asked_at = time.monotonic()
@@ -96,7 +98,8 @@ class TrialClock:
         """Say whether TRex sent all its frames in the time that its last core needs if it keeps up."""
         schedule, duration_s = self._schedule, self._request.duration_s
         due = [int(pps * (duration_s - DEFAULT_TOLERANCE_S)) for pps in schedule.rates_pps]
-        deadline = self._started_at + duration_s + schedule.skew_s + FLUSH_S + schedule.tolerance_s
+        longest_s = duration_s * (1 + CLOCK_ERROR)
+        deadline = self._started_at + longest_s + schedule.skew_s + FLUSH_S + schedule.tolerance_s
         while True:
             reading = self._read()
             if all(sent >= frames for sent, frames in zip(reading.sent, due)):

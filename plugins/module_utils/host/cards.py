@@ -187,9 +187,9 @@ MLX5 = Family(
     max_mtu=9978,
     needs_scatter=True,
     libraries=("libibverbs.so.1", "libmlx5.so.1"),
+    # Some of these cards count the FCS of a received frame and some do not. TRex adds one for all of them.
     trex=Trex(
         hardware_filter=True,
-        counts_bytes_exactly=True,
         needs_port_mtu=True,
         arguments=("--mlx5-so",),
         max_read_request_bytes=4096,

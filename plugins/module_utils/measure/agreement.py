@@ -6,7 +6,7 @@ from ..generators.base import Counts, Request
 from ..values import rate_text
 
 CLOCK_ERROR = 0.01
-BURST_FRAMES = 32  # Frames leave in bursts, and each stream's first leaves at once.
+BURST_FRAMES = 32
 IMPOSSIBLE_STRETCH = 10.0
 
 
@@ -19,7 +19,7 @@ def disagreement(request: Request, counts: Counts, waited_s: float) -> str | Non
     asked = f"the generator was asked for {rate_text(request.load_pps)} for {asked_s:g} s"
 
     def most_frames(seconds: float) -> float:
-        return request.load_pps * (seconds * (1 + CLOCK_ERROR) + counts.tolerance_s) + BURST_FRAMES
+        return request.load_pps * (seconds * (1 + CLOCK_ERROR) + counts.tolerance_s) + BURST_FRAMES + counts.streams
 
     if offered > most_frames(max(asked_s, counts.actual_s)):
         return f"{asked}, which is {request.load_pps * asked_s:,.0f} frames, and sent {offered:,}"

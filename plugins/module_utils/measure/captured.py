@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..generators.base import NUMBER_BYTES, Capture, Generator
 from ..generators.headers import Flow, Headers, mac_text, read_headers
-from ..generators.traffic import FCS_BYTES, Direction, Span
+from ..generators.traffic import FCS_BYTES, VLAN_BYTES, Direction, Span
 from .arrival import Arrival
 from .failure import Fault, Kind, MeasurementError
 from .sizes import ROUNDING_BYTES, size_fault
@@ -87,8 +87,7 @@ class _OneWay:
     def examine(self) -> Seen:
         self._check_port()
         returned = [frame for frame in self._at_far_port if self._is_test_frame(frame)]
-        if not self._capture.counts.received_volume:  # Counters know of a tag that a card strips before the capture.
-            self._check_sizes(returned)
+        self._check_sizes(returned)
         self._check_macs(returned)
         for frame in returned:
             self._check_vlans(frame.headers.vlans)
@@ -140,9 +139,17 @@ class _OneWay:
         size_by_number = {frame.number: frame.size for frame in self._sent if self._numbers}
         for frame in returned:
             sent_sizes = {size_by_number[frame.number]} if frame.number in size_by_number else sizes
-            error = min(abs(frame.size - size - growth) for size in sent_sizes for growth in growths)
+            right_sizes = [size + growth for size in sent_sizes for growth in growths]
+            error = min(abs(size - right) for size in self._sizes_on_wire(frame) for right in right_sizes)
             if error > arrival.slack_bytes + ROUNDING_BYTES:
                 raise MeasurementError(size_fault(arrival, max(sent_sizes), frame.size, self._index, self._where))
+
+    def _sizes_on_wire(self, frame: Frame) -> tuple[int, ...]:
+        """A card may take a tag off before a frame is captured. A numbered capture has put it back."""
+        has_all_tags = self._opposite and len(frame.headers.vlans) >= len(self._opposite.vlans)
+        if self._capture.numbered or has_all_tags:
+            return (frame.size,)
+        return frame.size, frame.size + VLAN_BYTES
 
     def _check_macs(self, returned: list[Frame]) -> None:
         """A frame is for the far port if it has that port's address, or one that the port sends from."""

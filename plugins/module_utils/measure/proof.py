@@ -22,6 +22,7 @@ from .steady_loss import Pass, prove_lossless
 CLAIMS = ("agreement", "light_load", "sent_size", "received_size", "port", "address", "flows")
 LIGHT_SHARE, LIGHT_S = 0.1, 0.1  # Of what the DUT has forwarded, and for how long.
 LIGHT_BESIDE_CAPTURE_S = 0.05  # A capture is a light load too.
+EVERY_FLOW_S = 1.0  # A light load goes on for up to so long, if it then holds every flow.
 CAPTURE_PPS = 9000.0  # In each direction.
 FEWEST_FRAMES = 100
 
@@ -155,7 +156,11 @@ class FrameProof:
     def _prove_light_load(self, load: float) -> None:
         load = max(load, 1.0)
         seconds = LIGHT_BESIDE_CAPTURE_S if "address" in self._proved else LIGHT_S
-        if prove_lossless(self._meter, load, max(FEWEST_FRAMES, round(load * seconds)), whole=False):
+        frames = max(FEWEST_FRAMES, round(load * seconds))
+        every_flow = flows_to_cover(self._meter) * self._directions
+        if every_flow <= load * EVERY_FLOW_S:  # Most generators begin each trial at the first flow.
+            frames = max(frames, every_flow)
+        if prove_lossless(self._meter, load, frames, whole=False):
             self._proved.add("light_load")
 
     def record(self, failed: bool = False) -> dict[str, Any]:

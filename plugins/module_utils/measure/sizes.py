@@ -41,7 +41,7 @@ class CountedSizes:
         self.received = [Tally() for _ in self.arrivals]
 
     def fault(self, counts: Counts) -> Fault | None:
-        for index, (arrival, sent) in enumerate(zip(self.arrivals, counts.sent_volume)):
+        for index, (arrival, sent) in enumerate(zip(self.arrivals, counts.sent_volume or self._as_planned(counts))):
             if sent.frames <= 0:
                 continue
             if not _left_as_planned(arrival, sent, with_latency=bool(counts.latency)):
@@ -51,6 +51,11 @@ class CountedSizes:
             if received and received.frames > 0 and not _came_back_as_planned(arrival, sent, received):
                 return size_fault(arrival, _mean(sent), _mean(received), index, self._where(index))
         return None
+
+    def _as_planned(self, counts: Counts) -> list[Volume]:
+        """Stand in for the bytes sent, so that a generator which counts only those received is judged too."""
+        sizes = [arrival.planned_bytes for arrival in self.arrivals]
+        return [Volume(frames, round(frames * size)) for frames, size in zip(counts.offered, sizes) if size]
 
     def add(self, counts: Counts) -> None:
         for tally, sent in zip(self.sent, counts.sent_volume):
