@@ -38,3 +38,16 @@ def test_the_devices_own_words_are_kept():
 
 def test_a_command_gets_its_values_and_returns_its_output():
     assert reset({"reset": "echo {seconds} 'a b'"}) == "3 a b\n"
+
+
+@pytest.mark.parametrize(
+    ("argument", "printed"),
+    [("admin:Q:Z@9", "Q:Z@9"), ("Q\\Z\\9", "Q\\\\Z\\\\9"), ("Q&Z/9", "Q%26Z%2F9"), ("login -pQ7Z9 reset", "Q7Z9")],
+)
+def test_a_password_is_hidden_though_it_holds_separators_or_is_escaped(argument, printed):
+    command = parse_dut_commands({"reset": ["ssh", argument]}, ("reset",))["reset"]
+    assert command.censor(f"refused {printed}.") == "refused ********."
+
+
+def test_a_device_may_answer_in_another_encoding():
+    assert reset({"reset": ["printf", "caf\\351"]}).startswith("caf")

@@ -42,3 +42,21 @@ def test_an_environment_of_the_wrong_shape_is_refused_and_not_shown(env):
     with pytest.raises(BenchError, match=r"generator\.env") as caught:
         make_generator({"type": "command", "argv": ["true"], "env": env}, None)
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [("https://admin:Q7Z9@tester", "Q7Z9"), ("https://admin:Q%40Z9@tester", "Q@Z9"), ("user=a;key=Q:Z@9", "Q:Z@9")],
+)
+def test_a_short_password_within_a_value_is_hidden(value, printed):
+    assert masked(f"wrong: {printed}.", {"LOGIN": value}) == f"wrong: {MASK}."
+
+
+@pytest.mark.parametrize("arguments", [["--password", "Q\\Z79"], ["--password=Q7Z9"], ["--login", "admin:Q:Z@9"]])
+def test_arguments_that_the_program_repeats_are_hidden(arguments):
+    script = "import sys; sys.exit(f'unknown arguments: {sys.argv[1:]}')"
+    generator = make_generator({"type": "command", "argv": [sys.executable, "-Sc", script, *arguments]}, None)
+    with ExitStack() as cleanup, pytest.raises(BenchError, match="unknown arguments") as caught:
+        generator.open(cleanup)
+        generator.send(Request(1000, 1, 0), lambda: None)
+    assert not set("QZ") & set(str(caught.value))

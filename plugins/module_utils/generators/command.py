@@ -16,7 +16,7 @@ from typing import Any
 from ..errors import BenchError
 from ..values import flag, integer, mapping, number
 from .base import Counts, Generator, Request, Volume, Watch
-from .masking import masked
+from .masking import masked, secrets_in
 from .traffic import Traffic
 
 MAX_ANSWER_BYTES = 1 << 20
@@ -63,7 +63,7 @@ class CommandGenerator(Generator):
             sent_volume = _volume(answer, "offered_bytes", offered)
             received_volume = _volume(answer, "forwarded_bytes", forwarded)
         except (ValueError, KeyError, TypeError, BenchError):
-            shown = masked(line[:READ_CHARACTERS], self._env).strip()[:200]
+            shown = self._masked(line[:READ_CHARACTERS]).strip()[:200]
             raise self._error(f"answered {shown!r}, not a JSON line with offered, forwarded and duration_s") from None
         return Counts(
             offered=(offered,),
@@ -110,9 +110,15 @@ class CommandGenerator(Generator):
                     os.killpg(process.pid, signum)
                     process.wait(patience_s)
 
+    def _masked(self, text: str) -> str:
+        """A program that refuses its arguments repeats them. A script's words and a file's name are no password."""
+        arguments = [word for word in self._argv[1:] if not os.path.exists(word)]
+        parts = [part for word in arguments if len(word.split()) == 1 for part in secrets_in(word)]
+        return masked(text, self._env, secrets=[*arguments, *parts])
+
     def _error(self, what: str) -> BenchError:
         self._stderr.seek(0)
-        printed = masked(self._stderr.read()[-READ_CHARACTERS:], self._env)[-500:]
+        printed = self._masked(self._stderr.read()[-READ_CHARACTERS:])[-500:]
         return BenchError(f"the generator '{self._name}' {what} {printed}".strip())
 
 

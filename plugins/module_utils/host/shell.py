@@ -24,7 +24,9 @@ def run(
     words = [str(word) for word in argv]
     name = called or f"'{shlex.join(words)[:200]}'"
     try:
-        done = subprocess.run(words, input=stdin or "", capture_output=True, text=True, timeout=timeout_s, check=False)
+        done = subprocess.run(
+            words, input=stdin or "", capture_output=True, errors="replace", text=True, timeout=timeout_s, check=False
+        )
     except (FileNotFoundError, PermissionError) as error:
         program = f"the program of {called}" if called else f"the program '{words[0]}'"
         fault = "is not installed" if isinstance(error, FileNotFoundError) else "is not executable"

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from ..errors import BenchError, unknown
+from ..generators.masking import MASK, masked, secrets_in
 from ..host.shell import filled, run
-
-_HIDDEN = "********"
-_SHORTEST_SECRET = 4  # Hiding every `-p` and `22` would leave nothing to read.
 
 
 @dataclass(frozen=True)
@@ -26,13 +23,8 @@ class DutCommand:
 
     def censor(self, text: str) -> str:
         """Hide the command's arguments, whole or in part, where the program repeats them in its output."""
-        arguments = self.words[1:]
-        parts = {part for word in arguments for part in re.split(r"""[\s=:@,;'"]+""", word)}
-        parts |= {word[2:] for word in arguments if re.match(r"-\w", word)}  # As in -pPASSWORD.
-        for secret in sorted({*arguments, *parts}, key=len, reverse=True):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, _HIDDEN)
-        return text
+        words = [*self.words[1:], *(inner for word in self.words[1:] for inner in word.split())]
+        return masked(text, env={}, secrets={secret for word in words for secret in secrets_in(word)})
 
 
 def parse_dut_commands(value: object, errands: Collection[str]) -> dict[str, DutCommand]:
@@ -44,7 +36,7 @@ def parse_dut_commands(value: object, errands: Collection[str]) -> dict[str, Dut
     for errand, given in value.items():
         if errand not in errands:
             # A command that was written where its key belongs is not repeated either.
-            raise unknown("key in dut_commands", errand if str(errand).isidentifier() else _HIDDEN, errands)
+            raise unknown("key in dut_commands", errand if str(errand).isidentifier() else MASK, errands)
         if words := _words(errand, given):
             commands[errand] = DutCommand(errand=errand, words=words)
     return commands
