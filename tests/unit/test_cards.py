@@ -81,6 +81,7 @@ def test_another_model_than_the_inventory_names_is_refused_and_a_vf_of_it_is_not
     with pytest.raises(BenchError, match="PCI ID 15b3:101e and the driver mlx5_core"):
         check_dut(inventory("x710", vf=True), "cx6", device_id="15b3:101e")
     check_dut(inventory("x710", vf=True), "x710", device_id="8086:154c", driver="iavf")
+    check_dut(inventory("x710"), "x710", device_id="8086:1585")  # It has a QSFP cage, and ports of 10 Gbps.
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,8 @@ def test_another_model_than_the_inventory_names_is_refused_and_a_vf_of_it_is_not
         ("x710", (2.5, 8), (8, 8), True),
         ("x710", (8, 4), (8, 8), False),
         ("x710", (8, 8), (8, 16), False),
-        ("e810cq", (16, 8), (16, 16), True),
+        ("e810cq", (8, 8), (16, 16), True),
+        ("e810cq", (16, 8), (16, 16), False),  # As much as the next one.
         ("e810cq", (8, 16), (16, 16), False),  # All that a Skylake has.
         ("igb", (0, 0), (0, 0), False),
     ],
@@ -101,6 +103,13 @@ def test_a_pcie_link_is_judged_by_its_bandwidth(card, link, best, refused):
             check_dut(inventory(card), card, **facts)
     else:
         check_dut(inventory(card), card, **facts)
+
+
+def test_a_fast_card_needs_only_the_pcie_bandwidth_of_the_ports_that_it_is_cabled_to():
+    lab = inventory("e810cq")
+    for port in ports_of(lab, "tg").values():
+        port["nic"] = "xxv710"
+    check_dut(lab, "e810cq", pcie_gts=8, pcie_width=8, pcie_max_gts=16, pcie_max_width=16)
 
 
 def test_an_x710_that_also_carries_the_management_connection_is_refused():

@@ -215,3 +215,22 @@ def test_a_dpdk_stanza_is_kept_from_a_vpp_that_has_no_dpdk():
     lab = Lab(card="cx6", driver="rdma")
     lab.dut.setup["vpp"]["stanzas"] = {"dpdk": "telemetry"}
     assert lab.stanza("dpdk") is None
+
+
+@pytest.mark.parametrize("pools", [{"2M": 2200}, {"2M": 2048}, {"2M": 100, "1G": 4}])
+def test_a_dut_that_shares_its_machine_has_only_the_hugepages_that_trex_leaves(pools):
+    lab = Lab()
+    for host in (lab.tg, lab.dut):
+        set_pages(host, 1, **pools)
+    assert lab.startup()
+    lab.dut.facts["boot_id"] = lab.tg.facts["boot_id"]
+    with pytest.raises(DoesNotFitError, match="beside the generator's 4,096 MB; raise host_tuning_hugepages"):
+        lab.fitted()
+
+
+@pytest.mark.parametrize("server", ["skylake", "nps4"])
+def test_the_usual_hugepages_hold_the_largest_nat_test_and_trex_at_100_gbps(server):
+    lab = Lab(server, "cx6", tests="ethip4udp-nat44det-h262144-p63-s16515072", cores=4)
+    assert lab.startup()["hugepages_mb"] > 8192
+    lab = Lab(server, "cx6")
+    assert lab.trex()["limit_memory"] < 2 * lab.tg.facts["numa"][0]["hugepages"]["2M"]["total"]

@@ -268,10 +268,10 @@ _CARDS = (
                                                     + _intel("154a 154d 154f 1557 1558")),
     Card("x540",    IXGBE,  10,   10,   14.880952,  _intel("1528 1560")),
     Card("x550",    IXGBE,  10,   10,   14.880952,  _intel("1563 15d1 15aa 15ab 15ac 15ad 15c2 15c4 15c8 15ce")),
-    Card("x710",    I40E,   10,   10,   14.880952,  _intel("1572 1581 1586 1589 15ff 104e 104f")),
+    Card("x710",    I40E,   10,   10,   14.880952,  _intel("1572 1581 1585 1586 1589 15ff 104e 104f")),
     Card("x722",    I40E,   10,   10,   14.880952,  _intel("37ce 37cf 37d0 37d2 37d3 0dda")),
     Card("xxv710",  I40E,   25,   24.5, 18.75,      _intel("158a 158b 0d58")),
-    Card("xl710",   I40E,   40,   24.5, 18.75,      _intel("1580 1583 1584 1585")),
+    Card("xl710",   I40E,   40,   24.5, 18.75,      _intel("1580 1583 1584")),
     # The E810-XXVDA4 has the chip of the 100G card, with SFP cages.
     Card("e810xxv", ICE,    25,   24.5, 29,         _intel("1593 1599 159a 159b")),
     Card("e810cq",  ICE,    100,  100,  58.5,       _intel("1591 1592")),

@@ -44,7 +44,7 @@ def check_untouched(plan: Plan, node: Node, facts: Facts) -> None:
         if problem := nic.get("missing"):
             raise BenchError(f"{port}: {problem}")
     for ports, driver in _pairs_in_use(plan, node):
-        _check_pcie(facts, ports)
+        _check_pcie(plan, facts, ports)
         if driver in (VFIO, "trex"):
             addresses = [port.pci for port in ports if port.pci]
             check_siblings(facts["nics"], addresses, for_trex=driver == "trex")
@@ -74,10 +74,10 @@ def _refuse_bifurcated(facts: Facts, ports: tuple[Port, Port]) -> None:
             raise BenchError(f"{port} must stay with its kernel driver, and was planned on vfio-pci; {remedy}")
 
 
-def _check_pcie(facts: Facts, ports: tuple[Port, Port]) -> None:
+def _check_pcie(plan: Plan, facts: Facts, ports: tuple[Port, Port]) -> None:
     """Refuse a link that is too slow for the ports behind it, where that is the fault of its slot.
 
-    A card at its full width in a slot of PCIe 3 or later is as good as that server allows, and results record its link.
+    One that carries as much as the card's full width in PCIe 3 is as good as many servers allow. Results record it.
     """
     nics = [nic_of(facts, port) for port in ports]
     cards = [str(nic.get("physfn") or nic["pci"]).rpartition(".")[0] for nic in nics]
@@ -87,8 +87,9 @@ def _check_pcie(facts: Facts, ports: tuple[Port, Port]) -> None:
             continue
         best = Link(gts=nic["pcie_max_gts"], width=nic["pcie_max_width"])
         port_gbps = port.limits.gbps or (nic.get("speed_mbps") or 0) / 1000
+        port_gbps = min(port_gbps, plan.testbed.peer(port).limits.gbps or port_gbps)
         needed_gbps, usable_gbps = port_gbps * cards.count(card), link.gbps * PCIE_EFFICIENCY
-        degraded = link.width < best.width or link.gts < min(best.gts, PCIE_3_GTS)
+        degraded = link.gbps < Link(gts=min(best.gts, PCIE_3_GTS), width=best.width).gbps
         if degraded and usable_gbps < needed_gbps:
             where = f" at the bridge {nic['pcie_bridge']}" if nic.get("pcie_bridge") else ""
             raise BenchError(

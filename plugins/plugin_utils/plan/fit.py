@@ -20,8 +20,10 @@ from .functions import CAVEATS
 from .generators import fit_generator
 from .inventory import Port
 from .latency import has_latency_goal, latency_obstacle
+from .memory import without_pages
 from .placement import DoesNotFitError, Host, Placement, place_dut, usable_cores, with_interrupt_cores, with_spare_core
 from .plan import Case, Plan
+from .spread import draws_key_at_start
 from .templates import functional_spec, traffic_for
 
 MIN_LOAD_PPS = 9001.0
@@ -42,6 +44,7 @@ class Fitted:
     core_kind: str | None = None  # That of the DUT's workers, on a hybrid CPU.
     trex_cores: int | None = None  # How many of TRex's cores send.
     latency_left_out: str | None = None  # Why latency is not measured, though it was asked for.
+    draws_rss_key: bool = False  # A DUT's cards get a new random key for their hash whenever it starts.
 
     @property
     def circumstances(self) -> dict[str, bool]:
@@ -58,7 +61,11 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
     tg = hosts[plan.testbed.tg.name]
     beside = [name for name, host in hosts.items() if host is not tg and host.facts["boot_id"] == tg.facts["boot_id"]]
     generator = fit_generator(plan, case, replace(tg, shared_with=tuple(beside)), macs)
-    # One machine under several names has one set of CPUs.
+    # One machine under several names has one set of CPUs, and one of hugepages.
+    if taken_mb := generator.hugepages_mb:
+        hosts = hosts | {
+            name: replace(hosts[name], facts=without_pages(hosts[name].facts, taken_mb)) for name in beside
+        }
     duts, placement = _fit_duts(plan, case, hosts, macs, traffic, busy={tg.facts["boot_id"]: generator.cpus})
     relayed = sorted({errand for spec in duts.values() for errand in errands_of(spec)})
     fitted = Fitted(
@@ -68,6 +75,7 @@ def fit(plan: Plan, case: Case, hosts: dict[str, Host]) -> Fitted:
         duts=duts,
         trex=generator.trex,
         trex_cores=generator.trex_cores,
+        draws_rss_key=draws_key_at_start(case),
         frame_bytes=0,
         functional=functional_spec(case.test, case.path, macs) if case.method == "functional" else {},
     )

@@ -28,6 +28,7 @@ class FittedGenerator(NamedTuple):
     trex: dict[str, Any] | None  # How to start TRex, if that is the one.
     cpus: list[int]  # Those that it takes.
     trex_cores: int | None = None  # How many of TRex's cores send.
+    hugepages_mb: dict[int, float] | None = None  # What it takes, by NUMA node.
 
 
 def fit_generator(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGenerator:
@@ -62,10 +63,12 @@ def _paced(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedG
         "link_gbps": _link_gbps(case),
         **({} if ports[0].pci and len(cores) > count else {"tolerance_s": SHARED_CPU_TOLERANCE_S}),
     }
+    hugepages_mb = {}
     if ports[0].pci:
         traffic = parse_traffic(traffic_for(case.test, case.path, case.frame, macs, case.dut == "external"))
-        check_hugepages(tg, host.facts, cores[0].numa, kind.memory_mb(frames_of(traffic)), kind.title)
-    return FittedGenerator(options, None, cpus_of(cores))
+        hugepages_mb[cores[0].numa] = float(kind.memory_mb(frames_of(traffic)))
+        check_hugepages(tg, host.facts, cores[0].numa, hugepages_mb[cores[0].numa], kind.title)
+    return FittedGenerator(options, None, cpus_of(cores), hugepages_mb=hugepages_mb)
 
 
 def _on_interfaces(_plan: Plan, case: Case, host: Host, _macs: dict[Port, str]) -> FittedGenerator:
@@ -96,7 +99,9 @@ def _trex(plan: Plan, case: Case, host: Host, macs: dict[Port, str]) -> FittedGe
     if layout.low_end:
         options["tolerance_s"] = SHARED_CPU_TOLERANCE_S
     server = {**server, "run_dir": plan.testbed.tg.run_dir}
-    return FittedGenerator(options, server, layout.cpus, trex_cores=len(layout.workers) or 1)
+    return FittedGenerator(
+        options, server, layout.cpus, trex_cores=len(layout.workers) or 1, hugepages_mb=dict(layout.hugepages_mb)
+    )
 
 
 def _next_hop_macs(case: Case, macs: dict[Port, str]) -> list[str]:

@@ -33,6 +33,22 @@ def _pools(facts: Facts, numa: int) -> dict[str, dict[str, int]]:
     return next(dict(node["hugepages"]) for node in facts["numa"] if node["id"] == numa)
 
 
+def without_pages(facts: Facts, taken_mb: dict[int, float]) -> Facts:
+    """Return a machine's facts as they are once another program has these hugepages, by node.
+
+    DPDK takes the largest pages first.
+    """
+    nodes = []
+    for node in facts["numa"]:
+        pools, left_mb = dict(node["hugepages"]), taken_mb.get(node["id"], 0)
+        for size in sorted(pools, key=page_mb, reverse=True):
+            pages = min(pools[size]["free"], max(0, math.ceil(left_mb / page_mb(size))))
+            pools[size] = {count: pools[size][count] - pages for count in ("total", "free")}
+            left_mb -= pages * page_mb(size)
+        nodes.append({**node, "hugepages": pools})
+    return {**facts, "numa": nodes, "hugepages_taken_mb": taken_mb}
+
+
 def size_memory(startup: dict[str, Any], tables_mb: int, buffer_kb: float) -> dict[str, Any]:
     """Size buffers from the rings that hold them, and heaps from what the blocks say their tables need."""
     threads, stanzas = len(startup["workers"]) + 1, startup.get("stanzas")
@@ -75,9 +91,11 @@ def check_hugepages(host: str, facts: Facts, numa: int, needed_mb: float, user: 
     """
     total_mb, free_mb = (hugepages_mb(facts, numa, count, size) for count in ("total", "free"))
     need = f"{host}: {user} needs {needed_mb:,.0f} MB of {f'{size} ' if size else ''}hugepages on NUMA node {numa}"
-    if 0 < total_mb < needed_mb:
+    generators_mb = facts.get("hugepages_taken_mb", {}).get(numa, 0)
+    if total_mb < needed_mb and (total_mb or generators_mb):
+        beside = f" beside the generator's {generators_mb:,.0f} MB" if generators_mb else ""
         raise DoesNotFitError(
-            f"{need}, which has {total_mb:,.0f} MB; raise host_tuning_hugepages and run provision.yml"
+            f"{need}, which has {total_mb:,.0f} MB{beside}; raise host_tuning_hugepages and run provision.yml"
         )
     if free_mb < needed_mb:
         remedy = "stop the program that holds the others" if total_mb else "run provision.yml"

@@ -22,6 +22,7 @@ from ...module_utils.generators.traffic import (
     parse_traffic,
 )
 from ...module_utils.host.cards import Rss
+from ...module_utils.host.pci import VFIO
 from .addresses import SPARE
 from .cases import Case
 from .inventory import Port
@@ -39,6 +40,12 @@ def busy_workers(case: Case, index: int, traffic: dict[str, Any], *, workers: in
     busy_queues = [_busy_queues(case, port, side, traffic, queues) for side, port in enumerate(receiving)]
     each_worker_has_one_queue = 2 * queues == workers
     return sum(busy_queues) if each_worker_has_one_queue else max(busy_queues)
+
+
+def draws_key_at_start(case: Case) -> bool:
+    """Some of DPDK's drivers do, and VPP cannot give them a key. The kernel keeps its own until it boots again."""
+    hashes = [port.limits.family.dpdk_rss for port in case.path.dut_ports]
+    return case.driver == VFIO and any(rss.addresses and rss.toeplitz and not rss.key for rss in hashes)
 
 
 def _busy_queues(case: Case, port: Port, side: int, traffic: dict[str, Any], queues: int) -> int:

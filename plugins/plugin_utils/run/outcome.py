@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ..plan.fit import Fitted
 from ..plan.functions import CAVEATS
 from ..results.result import Result, failed, joined, with_measurement, with_runtime
+from ..results.status import has_figures
 from .prove import exceeded, judged_proofs, unproved, whereabouts
 from .state import CaseState
 
@@ -29,7 +31,16 @@ def result_of(state: CaseState) -> Result:
         return failed(result, ". ".join(faults))
     caveats = " and ".join(CAVEATS[key] for key in fitted.circumstances)
     no_latency = f"latency is left out, as {fitted.latency_left_out}" if fitted.latency_left_out else ""
-    return {**result, "message": joined(caveats, result["message"], no_latency)}
+    second_try = "it was measured again, as the card's first RSS key left a worker idle" if state.second_rss_key else ""
+    return {**result, "message": joined(caveats, result["message"], no_latency, second_try)}
+
+
+def had_unlucky_rss_key(state: CaseState) -> bool:
+    """Say whether idle workers are a first measurement's only fault, on cards whose key is drawn at random."""
+    if state.second_rss_key or not (state.fitted and state.fitted.draws_rss_key) or has_figures(result_of(state)):
+        return False
+    one_is_enough = {host: {**spec, "busy_workers": 1} for host, spec in state.fitted.duts.items()}
+    return has_figures(result_of(replace(state, fitted=replace(state.fitted, duts=one_is_enough))))
 
 
 def _judge_dut(state: CaseState, host: str, spec: dict[str, Any]) -> tuple[list[dict[str, Any]], list[str]]:

@@ -23,6 +23,7 @@ class CaseState:
     turns: Turns
     job: str
     skipped: bool = False  # A step that a bisection did not need.
+    second_rss_key: bool = False  # Its first measurement left a worker idle, and was dropped.
     fitted: Fitted | None = None
     problem: str | None = None
     started: str | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -21,7 +22,7 @@ from .action import cause_of
 from .bisecting import choose_build
 from .checking import check_frames
 from .interim import refresh_report
-from .outcome import result_of
+from .outcome import had_unlucky_rss_key, result_of
 from .relay import close_relay, open_relay, run_errand
 from .state import CaseState
 from .step import Step
@@ -117,12 +118,16 @@ def inspect(step: Step, state: CaseState, fitted: Fitted) -> None:
         state.duts[host] |= step.action.module("dut", args)["inspected"]
 
 
-def record(step: Step) -> None:
+def record(step: Step) -> dict[str, bool]:
+    """Say whether the test must be taken `again`, in which case it has no result yet."""
     state: CaseState = step.work.load("case", step.testbed, step.args["case"])
     if state.skipped:
         step.work.save(True, "recorded", step.testbed, step.args["case"])
-        return
+        return {"again": False}
     try:
+        if had_unlucky_rss_key(state):
+            _start_again(step, state)
+            return {"again": True}
         result = result_of(state)
         result["environment"] = _environment(step, state)
         write_result(step.run.folder, result)
@@ -138,6 +143,15 @@ def record(step: Step) -> None:
         step.work.save(True, "failed", step.testbed)
         step.action.say(f"  {_label(step, state)}after this test was recorded: {cause_of(error)}")
     refresh_report(step)
+    return {"again": False}
+
+
+def _start_again(step: Step, state: CaseState) -> None:
+    step.action.say(f"  {_label(step, state)}a worker was idle, so the DUT starts again with a new RSS key")
+    _clear_up(step, state)
+    step.work.save(True, "failed", step.testbed)  # That restarts the DUT.
+    fresh = replace(state, second_rss_key=True, measured=None, worker=None, duts={})
+    step.work.save(fresh, "case", step.testbed, step.args["case"])
 
 
 def _clear_up(step: Step, state: CaseState) -> None:

@@ -24,3 +24,8 @@
   dataplane.bench.benchmark_step:
     step: record
     case: "{{ _benchmark_case.number }}"
+  register: _benchmark_recorded
+
+- name: Take it once more, if a random RSS key left a worker idle
+  ansible.builtin.include_tasks: test.yml
+  when: _benchmark_recorded.again | default(false)
