@@ -23,6 +23,7 @@ from ansible_collections.dataplane.bench.plugins.plugin_utils.results.store impo
     result_path,
     write_result,
 )
+from ansible_collections.dataplane.bench.plugins.plugin_utils.run.command_digest import with_command_digest
 from ansible_collections.dataplane.bench.plugins.plugin_utils.run.state import CaseState
 
 from tests.support.labs import hosts_of, plan_for, shipped
@@ -130,3 +131,13 @@ def test_a_hint_comes_from_another_build_but_not_from_other_settings(tmp_path):
     assert "pdr" in with_hints(arguments, tmp_path / "now", identity, duts)["expected_pps"]
     next(iter(duts.values()))["startup"]["descriptors"] = 128
     assert with_hints(arguments, tmp_path / "now", identity, duts) == arguments
+
+
+def test_a_command_generators_arguments_and_environment_keep_results_apart_and_stay_hidden():
+    commands = [(["tg", "--flows", 1], {}), (["tg", "--flows", "1"], None), (["tg", "--flows", 9], {})]
+    commands.append((["tg", "--flows", 1], {"TOKEN": "s3cret"}))
+    measured = sample() | {"generator": {"type": "command", "program": "tg"}}
+    results = [with_command_digest(measured, {"argv": argv, "env": env}) for argv, env in commands]
+    assert [len(test.results) for test in gather(results)] == [2, 1, 1]
+    assert "s3cret" not in json.dumps(results)
+    assert not differences(settings_of(measured), settings_of(results[0]))  # The first release kept no digest.

@@ -32,7 +32,7 @@ TEST_KEYS = (*LAB_KEYS, "test", "frame", "cores", "method")
 CIRCUMSTANCES = ("generator", "limit_pps", "trial_count", "precision", "late_wait_s", "rest_s", "warmup_s")
 NONE = "none"
 
-_GENERATOR_SETTINGS = ("type", "version", "program", "drivers", "cores", "arguments", "profile")
+_GENERATOR_SETTINGS = ("type", "version", "program", "command_digest", "drivers", "cores", "arguments", "profile")
 # Where things are on a host, and what only brings a restart. The build has a part of its own.
 _PLACES = ("ports", "main_cpu", "spare_cpu", "prefix", "program", "turn", "only_for")
 # The same of network functions. The rest of their settings decides what `each` is given.
@@ -186,10 +186,10 @@ def _harmless_removed(text: str) -> str:
 def _without_port_names(text: str, ports: Iterable[Mapping[str, Any]]) -> str:
     for index, port in enumerate(ports):
         if port.get("interface"):
-            text = re.sub(rf"(?<![\w-]){re.escape(port['interface'])}(?!\w)", f"side{index}", text)
+            text = re.sub(rf"(?<![\w-]){re.escape(str(port['interface']))}(?!\w)", f"side{index}", text)
         for key in ("mac", "peer_mac"):
             if port.get(key):  # A classifier matches it as plain hexadecimal.
-                text = text.replace(port[key].replace(":", ""), "MAC")
+                text = text.replace(str(port[key]).replace(":", ""), "MAC")
     return text
 
 

@@ -13,6 +13,7 @@ from ...module_utils.values import frame_size, mapping
 from ..results.identity import Identity, Result, digest
 from ..results.result import failed, new_result, now, with_measurement
 from .action import BenchAction, cause_of
+from .command_digest import with_command_digest
 from .measured import keep_result, measured_results
 from .reserving import Reservations
 
@@ -63,7 +64,8 @@ class MeasuringAction(BenchAction):
 
     def _result(self, identity: Identity, started: str, measured: dict[str, Any], args: dict[str, Any]) -> Result:
         traffic = mapping(args.get("traffic"), "traffic")
-        return with_measurement(new_result(identity, started), measured, traffic, frame_bytes=None)
+        result = with_measurement(new_result(identity, started), measured, traffic, frame_bytes=None)
+        return with_command_digest(result, args.get("generator"))
 
 
 def _labels(args: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from ..plan.fit import Fitted
 from ..plan.functions import CAVEATS
 from ..results.result import Result, failed, joined, with_measurement, with_runtime
 from ..results.status import has_figures
+from .command_digest import with_command_digest
 from .prove import exceeded, judged_proofs, unproved, whereabouts
 from .state import CaseState
 
@@ -20,6 +21,7 @@ def result_of(state: CaseState) -> Result:
         return failed(result, ". ".join(faults))
     if measured:
         result = with_measurement(result, measured, fitted.arguments.get("traffic", {}), fitted.frame_bytes)
+        result = with_command_digest(result, fitted.arguments.get("generator"))
         if measured.get("dead_path") and (where := whereabouts(state.case.path, state.duts)):
             faults.append(where)
     for host, spec in fitted.duts.items():
