@@ -51,6 +51,7 @@ def test_a_bisection_of_a_hundred_builds_plans_for_a_few():
         ({"builds": "a,b"}, "needs an absolute path"),
         ({"builds": "/a,/a"}, "has '/a' twice"),
         ({"builds": {25.1: "/a", "b": "/b"}}, "put its name in quotes"),
+        ({"builds": {0o123456: "/opt/0123456", "b": "/b"}}, "the build 42798 was not read by YAML as text"),
         ({"builds": "/a,/b", "dut": "linux"}, "these are of linux"),
         ({"builds": "/a,/b", "bisect": True, "repeat": 1}, "from 2 to 1000"),
     ],

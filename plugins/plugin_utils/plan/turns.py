@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -88,8 +89,9 @@ def _builds(given: object) -> dict[str, str]:
         pairs = [(text, text) if text.startswith("/") else text.partition("=")[::2] for text in texts]
     builds: dict[str, str] = {}
     for name, path in pairs:
-        if isinstance(name, float):
-            raise BenchError(f"the build {name} was read by YAML as a number; put its name in quotes")
+        # YAML reads 0123456 as 42798, and 25.10 as 25.1. A number that the path repeats was read as it was typed.
+        if not isinstance(name, str) and str(name) not in re.findall(r"\d+", str(path)):
+            raise BenchError(f"the build {name} was not read by YAML as text; put its name in quotes")
         if not str(path).strip().startswith("/"):
             raise BenchError(f"the build '{name}' needs an absolute path on the DUT, as in parent=/opt/parent")
         if str(name).strip() in builds:
