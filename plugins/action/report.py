@@ -49,6 +49,7 @@ class ActionModule(BenchAction):
             "failures": len(list(filter(is_failure, made.results))),
             "headlines": list(map(_headline, made.results)),
             "suspects": made.suspects,
+            "gated": made.gate is not None,
             "faults": [*gate_faults, *made.problems],
             "damaged": made.damaged,
         }

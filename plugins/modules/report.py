@@ -122,6 +122,10 @@ headlines:
   returned: success
   type: list
   elements: dict
+gated:
+  description: Whether a gate or a threshold judged the results.
+  returned: success
+  type: bool
 faults:
   description: Why the gate failed, and each output that could not be made or delivered. The role fails on these.
   returned: success

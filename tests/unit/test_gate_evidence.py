@@ -5,11 +5,17 @@ import shutil
 import pytest
 from ansible_collections.dataplane.bench.plugins.plugin_utils.report import publishing
 from ansible_collections.dataplane.bench.plugins.plugin_utils.report.options import parse_options
-from ansible_collections.dataplane.bench.plugins.plugin_utils.report.runs import failed_its_gate, read_whole_run
+from ansible_collections.dataplane.bench.plugins.plugin_utils.report.runs import (
+    UNFINISHED,
+    failed_its_gate,
+    is_unfinished,
+    read_whole_run,
+)
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.asked import as_left_out, write_asked
 from ansible_collections.dataplane.bench.plugins.plugin_utils.results.result import Identity, new_result
 
 from tests.support.made_up import repeats, result
+from tests.support.playbooks import play
 from tests.support.reports import publish, run_on
 from tests.unit.test_gate import gate, junit, steady
 
@@ -87,9 +93,11 @@ def test_one_repeat_of_the_baseline_with_no_figure_excuses_no_drop(tmp_path, no_
     assert gate(run_on(tmp_path, 2, new)).passed == passes
 
 
-def test_a_test_that_is_still_failing_is_a_failure_in_junit(tmp_path):
+def test_a_test_that_is_still_failing_fails_the_play_and_is_a_failure_in_junit(tmp_path):
     runs = [run_on(tmp_path, day, [*steady(), result(None, test="dead")]) for day in (1, 2)]
-    assert "still failing: 1" in gate(runs[1]).text
+    outcome = play("playbooks/report.yml", tmp_path, report_run=str(runs[1]), report_baseline="previous", report_gate=3)
+    assert "still failing: 1" in outcome.output
+    assert (outcome.code, "1 of 4 tests failed" in outcome.output) == (2, True)
     assert [text for _, text in junit(runs[1], "failure")] == ["vpp died during the test"]
 
 
@@ -120,3 +128,21 @@ def test_an_infinite_figure_is_damage(tmp_path):
     (file,) = run_on(tmp_path, 1, [result(12345678.0)]).glob("tests/**/*.json")
     file.write_text(file.read_text().replace("12345678.0", "12345e678"))
     assert "a figure is infinite" in read_whole_run(file.parents[3])[1][0]
+
+
+def unfinished(run):
+    (run / "report.md").write_text(f"# Run {run.name}, {UNFINISHED}\n")
+    return run
+
+
+def test_a_run_that_was_killed_after_its_last_test_and_before_its_gate_is_not_the_baseline(tmp_path, no_pages):
+    run_on(tmp_path, 1, steady())
+    unfinished(run_on(tmp_path, 2, steady(9e6)))
+    assert "-10.00" in gate(run_on(tmp_path, 3, steady(9e6))).text
+
+
+def test_a_run_whose_report_goes_elsewhere_is_finished_in_its_own_folder_too(tmp_path):
+    run = unfinished(run_on(tmp_path, 1, [result()]))
+    publishing.Publication(parse_options({}), {run: read_whole_run(run)[0]}, [], tmp_path / "dest").publish()
+    assert not is_unfinished(run)
+    assert (run / "junit.xml").read_text() == (tmp_path / "dest/junit.xml").read_text()

@@ -13,7 +13,7 @@ from ..results.result import Result
 from ..results.selection import Selection, earlier_runs
 from ..results.status import LEFT_OUT, NOT_RUN, has_figures
 from .destination import runs_set_aside
-from .runs import failed_its_gate, read_whole_run, same_job, sample_of
+from .runs import failed_its_gate, is_unfinished, read_whole_run, same_job, sample_of
 
 RUNS_TO_SEARCH = 30  # Of the same job, and as many of other jobs.
 _BUT_FOR_THE_PORTS = ("dut", "test", "frame", "cores", "method")
@@ -49,7 +49,7 @@ def previous_results(baseline: Selection, asked: Sequence[Result], run: Path) ->
         found = [result for result in found if result["identity"]["testbed"] == testbed]
         cut_short = any(result["status"] == NOT_RUN for result in found)
         damaged |= dict.fromkeys(unread, {key_of(result["identity"]) for result in found} if cut_short else set())
-        if unread or cut_short:  # It may never have reached its gate.
+        if unread or cut_short or is_unfinished(folder):  # It may never have reached its gate.
             continue
         found = [r for r in found if r["status"] != LEFT_OUT and "builds" not in r and baseline.admits(r)]
         earlier = gather(found)

@@ -28,7 +28,7 @@ from .options import Options
 from .own_tables import fill, records
 from .pdf import as_pdf
 from .render import Findings, incomplete_text, left_out_by_reason, render
-from .runs import GATE_FILE, failed_its_gate, gate_record, read_whole_run
+from .runs import GATE_FILE, failed_its_gate, gate_record, is_unfinished, read_whole_run
 from .table import make_table
 from .verdicts import MISSING, USUAL_THRESHOLD_PERCENT
 from .wording import counted, one_line
@@ -66,6 +66,10 @@ class Publication:
     @property
     def gate(self) -> Gate | None:
         return self.findings.gate
+
+    @property
+    def _is_of_one_whole_run(self) -> bool:
+        return len(self.runs) == 1 and not self.options.run.conditions
 
     def publish(self) -> None:
         options = self.options
@@ -132,10 +136,9 @@ class Publication:
 
     def _record(self, gate: Gate) -> None:
         """Note a failure in the run's folder, for `previous`. Only a pass of that whole run, alone, undoes one."""
-        whole_run = len(self.runs) == 1 and not self.options.run.conditions
         if not gate.may_be_baseline:
             runs = self._runs_at_fault(gate)
-        elif gate.passed and self.options.gate_percent is not None and whole_run:
+        elif gate.passed and self.options.gate_percent is not None and self._is_of_one_whole_run:
             runs = list(filter(failed_its_gate, self.runs))
         else:
             return
@@ -179,7 +182,11 @@ class Publication:
             for table in options.tables:
                 with self._attempt():
                     tables.append((table, fill(table, data)))
-        written = self._write(render(self.asked, self.skipped, options.title, self.findings, tables))
+        files = render(self.asked, self.skipped, options.title, self.findings, tables)
+        written = self._write(files)
+        if self._is_of_one_whole_run and is_unfinished(max(self.runs)):  # As it still is if report_dest is set.
+            with self._attempt():
+                self._write(files, max(self.runs))
         if options.pdf and ("report.html" in written or not (self.folder / "report.pdf").exists()):
             with self._attempt():
                 self._write({"report.pdf": b"" if self.check_mode else as_pdf(self.folder / "report.html")})

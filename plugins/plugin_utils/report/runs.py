@@ -13,7 +13,8 @@ from ..results.result import Result
 from ..results.store import read_json, read_result, read_run, result_path
 
 GATE_FILE = "gate.json"
-_FIRST_RELEASES_VERDICT = re.compile(rb"^\*\*The gate fails at \S+ for \d+ of ", re.MULTILINE)
+UNFINISHED = "not finished"  # The end of a report's title, until its run has been judged.
+_FIRST_RELEASES_VERDICT = re.compile(r"^\*\*The gate fails at \S+ for \d+ of ", re.MULTILINE)
 
 
 def read_whole_run(folder: Path) -> tuple[list[Result], list[str]]:
@@ -45,17 +46,22 @@ def gate_record(text: str, may_be_baseline: bool) -> str:
 def failed_its_gate(run: Path) -> bool:
     """A record that cannot be read may have been of a failure."""
     if not (run / GATE_FILE).exists():
-        return _failed_the_first_releases_gate(run)
+        # The first release kept its verdict only in the report.
+        return bool(_FIRST_RELEASES_VERDICT.search(_head_of_report(run)))
     try:
         return read_json(run / GATE_FILE)["may_be_baseline"] is not True
     except (BenchError, KeyError, TypeError):
         return True
 
 
-def _failed_the_first_releases_gate(run: Path) -> bool:
-    """That release kept its verdict only at the head of the report."""
+def is_unfinished(run: Path) -> bool:
+    """Say whether a run is under way, or ended before its report and its gate. It may have all its results."""
+    return _head_of_report(run).partition("\n")[0].endswith(UNFINISHED)
+
+
+def _head_of_report(run: Path) -> str:
     try:
-        with (run / "report.md").open("rb") as report:
-            return bool(_FIRST_RELEASES_VERDICT.search(report.read(4096)))
+        with (run / "report.md").open(encoding="utf-8", errors="replace") as report:
+            return report.read(4096)
     except OSError:
-        return False
+        return ""

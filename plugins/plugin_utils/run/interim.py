@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from ..report.render import render
+from ..report.runs import UNFINISHED
 from ..results.asked import unmeasured
 from ..results.store import read_run, write_atomically
 from .action import cause_of
@@ -31,5 +32,5 @@ def refresh_report(step: Step) -> None:
 def _write_report(folder: Path) -> None:
     results, skipped = read_run(folder)
     missing, damaged = unmeasured(folder, results)
-    for name, text in render([*results, *missing], [*skipped, *damaged], f"Run {folder.name}, not finished").items():
+    for name, text in render([*results, *missing], [*skipped, *damaged], f"Run {folder.name}, {UNFINISHED}").items():
         write_atomically(folder / name, text)
