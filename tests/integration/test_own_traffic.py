@@ -47,6 +47,12 @@ WAYS = {
         bridge fdb append 00:00:00:00:00:00 dev own dst 198.19.0.2; {ADDRESS} own; {DEFAULT}""",
     "a VPN program": f"""{UNDERLAY}; ip neighbour add 198.19.0.2 lladdr 02:00:00:00:00:02 dev uplink nud stale
         ip tuntap add own mode tun; ip link set own up; {ADDRESS} own; ip route add default dev own""",
+    "a VPN program on a bridge": f"""{UNDERLAY}; ip link add br0 up type bridge; {ADDRESS} br0; {DEFAULT}
+        ip neighbour add 198.19.0.2 lladdr 02:00:00:00:00:02 dev uplink nud stale
+        ip tuntap add own mode tap; ip link set own master br0 up""",
+    "a bridge that has guests too": f"""ip link add br0 up type bridge; ip link set uplink master br0
+        {ADDRESS} br0; {DEFAULT}; ip tuntap add vnet0 mode tap vnet_hdr; ip link set vnet0 master br0 up
+        ip address add 198.19.1.1/24 dev spare; ip neighbour add 198.19.1.2 lladdr 02:00:00:00:00:02 dev spare""",
     "a tc redirect": f"""{PAIR}; {ADDRESS} near; {DEFAULT}; tc qdisc add dev near clsact
         tc filter add dev near egress u32 match u32 0 0 action mirred egress redirect dev uplink""",
     "a router in another namespace": f"""ip netns add router; {PAIR}; ip link set far netns router up

@@ -130,7 +130,7 @@ class Carriers:
         if tunnel.kind == "vxlan":
             listed = re.findall(r"\bdst (\S+)", tunnel.namespace.run("bridge", "fdb", "show", "dev", tunnel.name))
             remotes = [*set(listed)] or remotes
-        steps = _towards(namespace, remotes, source=tunnel.setting("local"))
+        steps = [] if _is_a_guests_tap(tunnel) else _towards(namespace, remotes, source=tunnel.setting("local"))
         if tunnel.kind == "tun" and namespace is self._home:
             steps += _with_indexes(namespace, packet_socket_indexes(tunnel.name))
         return steps
@@ -217,6 +217,11 @@ def _towards(namespace: Namespace, remotes: list[str | None], source: str | None
         else:
             names |= devices_towards(namespace, str(remote), source)
     return [Interface(namespace, name) for name in names]
+
+
+def _is_a_guests_tap(interface: Interface) -> bool:
+    """Unlike a VPN's tap, a virtual machine's has virtio's header. Its frames end in the guest."""
+    return "master" in interface.link and (interface.setting("type"), interface.setting("vnet_hdr")) == ("tap", "on")
 
 
 def _members(interface: Interface) -> list[Interface]:
