@@ -1,6 +1,10 @@
 """Inventories as the plan reads them, and hosts as discovery would find them."""
 
+from functools import cache
+from unittest.mock import patch
+
 import yaml
+from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.catalogue import load_catalogue
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.inventory import find_testbeds, parse_testbed
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.placement import Host
 from ansible_collections.dataplane.bench.plugins.plugin_utils.plan.plan import make_plan
@@ -18,6 +22,16 @@ def shipped(name):
     return yaml.safe_load(next(ROOT.glob(f"inventories/*/{name}.yml")).read_text())
 
 
+@cache
+def _shipped_catalogue():
+    return load_catalogue()
+
+
+def _catalogue(extra):
+    """Reading the shipped one takes half a second, which is most of a test's time."""
+    return load_catalogue(extra) if extra else _shipped_catalogue()
+
+
 def plan_for(inventory, **settings):
     inventory = shipped(inventory) if isinstance(inventory, str) else inventory
     hosts = {
@@ -29,9 +43,9 @@ def plan_for(inventory, **settings):
         return {key: value for key, value in hosts[host].items() if key.startswith(prefix)}
 
     name, members = next(iter(find_testbeds(groups, variables).items()))
-    return make_plan(
-        parse_testbed(name, members, variables), parse_settings({f"benchmark_{k}": v for k, v in settings.items()})
-    )
+    testbed = parse_testbed(name, members, variables)
+    with patch(f"{parse_settings.__module__}.load_catalogue", _catalogue):
+        return make_plan(testbed, parse_settings({f"benchmark_{k}": v for k, v in settings.items()}))
 
 
 def skylake(node, numa=0, smt=2, free_pages=8192, **nic):
