@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.dataplane.bench.plugins.module_utils.generators.base import Request
+from ansible_collections.dataplane.bench.plugins.module_utils.generators.base import Counts, Request
 from ansible_collections.dataplane.bench.plugins.module_utils.generators.trex_counters import PortCounters
 from ansible_collections.dataplane.bench.plugins.module_utils.host.cards import MLX5
 from ansible_collections.dataplane.bench.plugins.module_utils.measure.agreement import disagreement
@@ -91,3 +91,17 @@ def test_a_profile_of_many_streams_may_round_each_of_them_up(tmp_path):
         counts = send(trex, request)
     assert counts.offered == (100, 100)
     assert disagreement(request, counts, waited_s=0.1) is None
+
+
+@pytest.mark.parametrize(
+    ("offered", "actual_s", "waited_s", "said"),
+    [
+        (1_000_000, 2.0, 1.01, "check its clock"),
+        (20_000, 0.02, 0.03, "stopped after 0.02 s"),
+        (1_000_000, 2.0, 2.01, None),
+        (500_000, 1.0, 1.01, None),
+    ],
+)
+def test_an_answer_must_last_as_long_as_was_asked_and_no_longer_than_it_took(offered, actual_s, waited_s, said):
+    found = disagreement(Request(1e6, 1.0, 0.01), Counts((offered,), (offered,), actual_s), waited_s)
+    assert said in found if said else found is None
