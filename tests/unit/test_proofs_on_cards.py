@@ -105,3 +105,17 @@ def test_a_profile_of_many_streams_may_round_each_of_them_up(tmp_path):
 def test_an_answer_must_last_as_long_as_was_asked_and_no_longer_than_it_took(offered, actual_s, waited_s, said):
     found = disagreement(Request(1e6, 1.0, 0.01), Counts((offered,), (offered,), actual_s), waited_s)
     assert said in found if said else found is None
+
+
+def test_a_cable_that_corrupts_frames_fails_though_the_generators_port_counts_them_as_its_drops():
+    faulty = lab("trex", loss_ratio=0.02)
+    send_over_the_cable = faulty.send
+
+    def with_crc_errors(request, watch):
+        counts = send_over_the_cable(request, watch)
+        return replace(counts, tg_dropped=sum(counts.offered) - sum(counts.forwarded))
+
+    faulty.send = with_crc_errors
+    result = faulty.run("mrr")
+    assert failure(result)["kind"] == "steady_loss"
+    assert "check the cables" in result["msg"]

@@ -38,8 +38,8 @@ class Pass:
 
     @property
     def lost(self) -> int:
-        """The frames that the DUT lost."""
-        return max(0, self.offered - sum(self.counts.forwarded) - self.counts.late - self.counts.tg_dropped)
+        """The frames that never came back. The generator's port drops corrupt ones, so its drops excuse nothing."""
+        return max(0, self.offered - sum(self.counts.forwarded) - self.counts.late)
 
     @property
     def loss_ratio(self) -> float:
@@ -131,4 +131,7 @@ def _fault(meter: Meter, lossy: Sequence[Pass]) -> Fault:
         f"frames are lost whatever the load: {100 * first.loss_ratio:.3g}% at {rate_text(first.load_pps)},"
         f" and at {rate_text(last.load_pps)} still {lost[direction]:,} of {last.counts.offered[direction]:,}"
     )
-    return Fault(Kind.STEADY_LOSS, text + meter.where(direction), direction if meter.generator.ports else None)
+    text += meter.where(direction)
+    if last.counts.tg_dropped:
+        text += f"; the generator's own ports dropped {last.counts.tg_dropped:,}, so check the cables and the MTU"
+    return Fault(Kind.STEADY_LOSS, text, direction if meter.generator.ports else None)
