@@ -48,6 +48,7 @@ def vpp_deb(folder, version, note=""):
         (tree / name).chmod(0o755 if text.startswith("#!") else 0o644)
     package = folder / f"vpp_{version}_all.deb"
     sh(f"dpkg-deb -Znone --build {tree} {package}")
+    shutil.rmtree(tree)  # A role would copy each of its files along with the packages.
     return package
 
 
