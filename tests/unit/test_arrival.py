@@ -29,6 +29,8 @@ OUTER = IP(src="198.18.0.1", dst="198.18.0.2")
         ("2n-skx", "ethip4ipsec1tnlsw-ip4base-int-aes128gcm-udir", [[182]]),
         ("3n-skx", "ethip4vxlan-l2bdbasemaclrn", [[128], [128]]),
         ("3n-skx", "ethip6srhip6-ip6base-srv6enc2sids-nodecaps", [[208], [208]]),
+        ("3n-skx", "ethip6srhip6-ip6base-srv6proxy-dyn", [[224], [224]]),
+        ("3n-skx", "ethip6srhip6-ip6base-srv6proxy-stat", [[208], [208]]),
     ],
 )
 def test_frames_are_expected_with_the_headers_that_reach_the_tg(testbed, test, sizes):

@@ -8,7 +8,10 @@ parameters:
   end: [decapsulate, none, dyn, masq, stat]
 derived:
   proxy: "{'dyn': 'ad', 'masq': 'am', 'stat': 'as'}.get(end)"
-overhead_bytes: 40 if sids == 1 else 48 + 16 * sids
+  header_bytes: 40 if sids == 1 else 48 + 16 * sids
+overhead_bytes: header_bytes
+# The static proxy takes the header off, and puts on one of its own with two segments.
+overhead_at_tg_bytes: 80 if end == 'stat' else header_bytes
 spare_cores: 1 if proxy else 0
 flows: 1
 rewrites_ip_header: end != 'decapsulate'

@@ -17,13 +17,13 @@ def planned_arrival(test: Test, path: Path, traffic: dict[str, Any], external: b
     if not directions or "transactions" in traffic:
         return []
     plain_bytes = statistics.fmean(frame_sizes(traffic["frame"]))
-    overhead = statistics.fmean(test.wire_sizes(traffic["frame"])) - plain_bytes
+    overhead = statistics.fmean(_overhead_at_tg(test, path, size) for size in frame_sizes(traffic["frame"]))
     ends = tg_ends(test, path)
     arrival = []
     for index in range(len(directions)):
         added = _added_bytes(path, directions, index, external)
         planned = {"routed": test.routed, "network": str(ends[1 - index].prefix)}
-        if overhead and _may_keep_headers(test, path):
+        if overhead:
             if overhead > max(direction.added_bytes for direction in directions):
                 without = [] if _must_keep_headers(test, path, directions, index) else added
                 added = [*without, added[0] + overhead]
@@ -34,9 +34,14 @@ def planned_arrival(test: Test, path: Path, traffic: dict[str, Any], external: b
     return arrival
 
 
-def _may_keep_headers(test: Test, path: Path) -> bool:
-    """Say whether a header that a block adds may reach the TG, since no second DUT takes it off."""
-    return len(path.hops) == 1 or bool(test.most("rewrites_ip_header"))
+def _overhead_at_tg(test: Test, path: Path, frame_bytes: int) -> float:
+    """Sum the headers that may reach the TG, since no second DUT takes them off."""
+    total = 0.0
+    for use in test.blocks:
+        if len(path.hops) == 1 or use.figure("rewrites_ip_header"):
+            key = "overhead_at_tg_bytes" if "overhead_at_tg_bytes" in use.block.figures else "overhead_bytes"
+            total += use.figure(key, frame=frame_bytes)
+    return total
 
 
 def _must_keep_headers(test: Test, path: Path, directions: tuple[Direction, ...], index: int) -> bool:

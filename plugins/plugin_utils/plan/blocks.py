@@ -17,7 +17,7 @@ from .jinja import evaluate
 NEUTRAL_TEMPLATES = ("traffic", "functional")
 WITH_PROGRAMS = ("linux", "vpp")
 FIGURES: tuple[str, ...] = ("routed", "overhead_bytes", "setup_s", "flows", "io_cores", "spare_cores", "encrypts")
-FIGURES += ("address_pairs", "rewrites_ip_header")
+FIGURES += ("address_pairs", "rewrites_ip_header", "overhead_at_tg_bytes")
 """Keys of `block.yml` whose value is a number or a flag, or an expression that gives one."""
 LINK_STAGES = ("bond", "vlan", "overlay")
 """Each of these puts a new interface in a port's place."""
