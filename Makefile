@@ -12,10 +12,12 @@ TEST_TOOLS = dpdk-testpmd:dpdk-dev:dpdk-tools sshd:openssh-server ssh:openssh-cl
 demo: setup
 	ansible-playbook benchmark.yml -l 2n-veth
 
-# Tests that send traffic want the machine to themselves.
+# Tests that measure a rate want the machine to themselves. These measure none.
+WITHOUT_RATES = $(addprefix tests/integration/test_,installs.py vpp_install.py report_page.py own_traffic.py)
+
 test: setup-dev
-	pytest --numprocesses=2 --dist=loadfile tests/integration/test_installs.py tests/unit
-	pytest tests/integration --ignore=tests/integration/test_installs.py
+	pytest --numprocesses=2 --dist=loadfile $(WITHOUT_RATES) tests/unit
+	pytest tests/integration $(addprefix --ignore=,$(WITHOUT_RATES))
 
 test-ssh: setup-dev
 	molecule test --scenario-name ssh
