@@ -88,6 +88,15 @@ def test_a_blocks_proof_finds_its_count_among_the_errors(replay):
     assert replay(RECORDINGS[0]).proof_values(proofs) == [500]
 
 
+def test_learnt_addresses_are_counted_in_the_table_and_not_by_the_count_that_workers_race_for(replay, monkeypatch):
+    plan = plan_for("2n-skx", tests="eth-l2bdscale10kmaclrn", methods="mrr", frames=64, cores=2)
+    (spec,) = fit(plan, plan.cases[0], hosts_of(plan)).duts.values()
+    proofs = [proof for proof in spec["proofs"] if proof["show"] == "show l2fib"]
+    vpp = replay(RECORDINGS[0])
+    monkeypatch.setattr(vpp, "show", lambda _: "L2FIB total/learned entries: 10000/9993  Last scan time: 0.0000e0sec")
+    assert vpp.proof_values(proofs) == [10000]
+
+
 @pytest.mark.parametrize(
     ("driver", "name"),
     [
