@@ -53,7 +53,9 @@ def page(browser, reported):
 def test_the_gate_fails_the_play_once_all_is_written(reported):
     outcome, run = reported
     assert outcome.code != 0
-    assert "ERROR: The gate fails at 5%" in outcome.output, outcome.output
+    error = outcome.output.partition("ERROR: ")[2]
+    assert error.startswith("2 of 79 tests failed"), outcome.output
+    assert "The gate fails at 5%" in error
     assert "{{ x }}" in outcome.output
     assert {"report.md", "results.csv", "junit.xml", "trending.html"} <= {path.name for path in run.iterdir()}
 
