@@ -26,6 +26,8 @@ class Recording:
 RECORDINGS = [
     Recording(driver="af_packet", main_cpu=0, workers=[1], rx_queues=1, frames=[500]),
     Recording(driver="af_xdp", main_cpu=0, workers=[1], rx_queues=1, frames=[500]),
+    # From the PCI lab, whose guest has the CPUs for four workers.
+    Recording(driver="vfio-pci", main_cpu=7, workers=[2, 3, 4, 5], rx_queues=2, frames=[5890, 5950, 5919, 5955]),
 ]
 each_recording = pytest.mark.parametrize("recording", RECORDINGS, ids=lambda each: each.driver)
 
