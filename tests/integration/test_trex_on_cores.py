@@ -35,6 +35,9 @@ def send(generator, request, rest_s=0):
 
 def whole_trials(trials, rest_s):
     with trex_on_cores(CORES) as spec, opened(spec, PLAIN) as generator:
+        # Every measurement begins with a warm-up. Without hugepages, TRex stalls while it first touches its buffers.
+        warm_up = generator.send(Request(load_pps=20000, duration_s=2, late_wait_s=0.5), lambda: None)
+        assert warm_up.forwarded == warm_up.offered, warm_up
         for _ in range(trials):
             counts = send(generator, Request(load_pps=20000, duration_s=0.5, late_wait_s=0.5), rest_s)
             assert counts.offered == pytest.approx((5000, 5000), abs=1)
