@@ -94,8 +94,8 @@ def test_a_search_finds_the_policers_rate_and_measures_latency(tmp_path, cores):
 
 @pytest.mark.skipif(not os.environ.get("PCI_DAILY"), reason="it takes long; set PCI_DAILY=1")
 def test_every_daily_test_that_the_guests_can_hold_passes(tmp_path):
-    # A guest has no VM inside it, and would take hours to send each of millions of flows.
-    held = "*-l2patch,*-l2xcbase,*-l2bdbasemaclrn,*-ip?base,*-10kflows,*-s64512*,*-udir,*-maglev,*-1dcr,*-testpmd"
+    # A guest has no VM inside it, and is too slow for millions of flows and for TCP's timers.
+    held = "*-l2patch,*-l2xcbase,*-l2bdbasemaclrn,*-ip?base,*-10kflows,*udp-nat44*,*-udir,*-maglev,*-1dcr,*-testpmd"
     results = run(
         tmp_path,
         options={"mrr": {**MRR, "min_load_pps": 3000, "max_load_pps": 4000}},
